@@ -1,0 +1,30 @@
+// The host's side of one GPU, as the folders below src/gpu know it. Each backend's plug-in implements it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "weft/base/descriptor.h"
+
+namespace weft {
+
+// What a transport needs. Any thread may call these, and none waits for the program's kernels.
+class GpuAccess {
+ public:
+  virtual ~GpuAccess() = default;
+
+  // Whether `address` is GPU memory, which the CPU must not touch.
+  virtual bool holds(const void* address) = 0;
+
+  // Copies between any two of host and GPU memory. The bytes have arrived when it returns.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  // A dma-buf over a range of the GPU heap, if the driver can make one.
+  virtual std::optional<Descriptor> export_dmabuf(void* address, std::size_t bytes) = 0;
+
+  // Makes what a network card has written visible to running kernels. Does nothing on GPUs that order it themselves.
+  virtual void flush_network_writes() = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,21 @@
+// Optional parts are shared objects beside the library, loaded when a job needs them, so that one build starts on
+// a machine that lacks their libraries.
+#pragma once
+
+#include <string_view>
+
+// Marks the one function that a plug-in exports.
+#define WEFT_PLUGIN_ENTRY extern "C" __attribute__((visibility("default")))
+
+namespace weft {
+
+// Loads libweft-<plugin>.so for the life of the process and finds `symbol` in it. Throws an Error that says whether
+// the plug-in was not built or which of its libraries is missing.
+void* plugin_symbol(std::string_view plugin, const char* symbol);
+
+template <class Function>
+Function* plugin_entry(std::string_view plugin, const char* symbol) {
+  return reinterpret_cast<Function*>(plugin_symbol(plugin, symbol));
+}
+
+}  // namespace weft

@@ -1,0 +1,158 @@
+#include "weft/base/settings.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+
+#include "weft/base/error.h"
+
+namespace weft {
+namespace {
+
+// Stores a value, or throws an Error that says which forms the setting takes.
+using Reader = std::function<void(Settings&, std::string_view)>;
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::string lowered(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+// OpenSHMEM's switches are on when set to any value at all.
+Reader presence(bool Settings::*field) {
+  return [=](Settings& to, std::string_view) { to.*field = true; };
+}
+
+// For the rest, an empty value is the same as none.
+template <class T, class Parse>
+Reader value(std::optional<T> Settings::*field, Parse parse) {
+  return [=](Settings& to, std::string_view given) {
+    if (!given.empty()) to.*field = parse(given);
+  };
+}
+
+Reader text(std::optional<std::string> Settings::*field) {
+  return value(field, [](std::string_view given) { return std::string(given); });
+}
+
+Reader size(std::optional<std::size_t> Settings::*field) {
+  return value(field, [](std::string_view given) {
+    if (const auto bytes = parse_size(given)) return *bytes;
+    throw Error("a number of bytes, such as 4096, 64k, 3.1M or 2G");
+  });
+}
+
+Reader integer(std::optional<int> Settings::*field, int least, int most) {
+  return value(field, [=](std::string_view given) {
+    const bool hex = lowered(given).starts_with("0x");
+    int number = 0;
+    const auto [end, error] = std::from_chars(given.begin() + (hex ? 2 : 0), given.end(), number, hex ? 16 : 10);
+    if (error == std::errc() && end == given.end() && least <= number && number <= most) return number;
+    throw Error("a whole number from {} to {}", least, most);
+  });
+}
+
+Reader choice(std::optional<std::string> Settings::*field, const std::vector<std::string_view>& choices) {
+  return value(field, [=](std::string_view given) {
+    if (std::count(choices.begin(), choices.end(), lowered(given)) != 0) return lowered(given);
+    std::string list;
+    for (const std::string_view one : choices) list += fmt::format("{}{}", list.empty() ? "" : ", ", one);
+    throw Error("one of {}", list);
+  });
+}
+
+struct Row {
+  std::string_view name;
+  std::string_view meaning;
+  std::string_view fallback;
+  Reader read;
+};
+
+std::vector<Row> table() {
+  return {
+      {"SHMEM_VERSION", "Print the library's version at start-up", "off", presence(&Settings::version)},
+      {"SHMEM_INFO", "Print the settings and each PE's resources at start-up", "off", presence(&Settings::info)},
+      {"SHMEM_DEBUG", "Print the library's decisions as it makes them", "off", presence(&Settings::debug)},
+      {"SHMEM_SYMMETRIC_SIZE", "Bytes that each PE can allocate in each heap", "the heaps grow on demand",
+       size(&Settings::symmetric_size)},
+
+      {"WEFT_NEAR", "Map memory only within groups of this many PEs; 0 makes every other PE far",
+       "all PEs of a host are near", integer(&Settings::near, 0, 1 << 30)},
+      {"WEFT_TRANSPORT", "How far PEs are reached", "verbs if it works on every PE, else ucx",
+       choice(&Settings::transport, {"verbs", "ucx"})},
+
+      {"WEFT_PLUGIN_DIR", "The folder of Weft's plug-ins", "the library's folder", text(&Settings::plugin_dir)},
+  };
+}
+
+struct Variable {
+  std::string name;
+  std::string value;
+};
+
+// Each SHMEM_ variable also has a deprecated SMA_ spelling, which it overrides.
+std::optional<Variable> look_up(std::string_view name) {
+  constexpr std::string_view kStandard = "SHMEM_";
+  if (const char* set = std::getenv(std::string(name).c_str())) {
+    return Variable{std::string(name), std::string(trimmed(set))};
+  }
+  if (name.starts_with(kStandard)) return look_up(fmt::format("SMA_{}", name.substr(kStandard.size())));
+  return std::nullopt;
+}
+
+}  // namespace
+
+Settings read_settings() {
+  Settings read;
+  for (const Row& row : table()) {
+    const auto variable = look_up(row.name);
+    try {
+      if (variable) row.read(read, variable->value);
+    } catch (const Error& forms) {
+      throw Error("{} is \"{}\", but must be {}", variable->name, variable->value, forms.what());
+    }
+  }
+  return read;
+}
+
+const Settings& settings() {
+  // Never destroyed: exit handlers and background threads still read it.
+  static const Settings& first = *new Settings(read_settings());
+  return first;
+}
+
+std::vector<SettingHelp> describe_settings() {
+  std::vector<SettingHelp> help;
+  for (const Row& row : table()) {
+    const auto variable = look_up(row.name);
+    help.push_back({row.name, row.meaning, row.fallback, variable ? std::optional(variable->value) : std::nullopt});
+  }
+  return help;
+}
+
+std::optional<std::size_t> parse_size(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || !(number >= 0)) return std::nullopt;
+
+  // OpenSHMEM reads one multiplier and ignores what follows it, so "20kk" is 20 KiB.
+  const std::string suffix = lowered(trimmed({end, text.end()}));
+  if (!suffix.empty() && suffix != "b") {
+    const std::size_t power = std::string_view("kmgt").find(suffix.front());
+    if (power == std::string_view::npos) return std::nullopt;
+    number = std::ldexp(number, 10 * static_cast<int>(power + 1));
+  }
+  if (number >= 0x1p63) return std::nullopt;
+  return static_cast<std::size_t>(std::ceil(number));
+}
+
+}  // namespace weft

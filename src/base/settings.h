@@ -1,0 +1,41 @@
+// The environment variables that Weft reads. settings.cpp holds the one table of their names, meanings and forms.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+struct Settings {
+  bool version = false;
+  bool info = false;
+  bool debug = false;
+  std::optional<std::size_t> symmetric_size;
+
+  std::optional<int> near;
+  std::optional<std::string> transport;
+
+  std::optional<std::string> plugin_dir;
+};
+
+// Parses the environment. Throws an Error that names the variable, its value and the forms that it takes.
+Settings read_settings();
+
+// The environment as it was at the first call.
+const Settings& settings();
+
+struct SettingHelp {
+  std::string_view name;
+  std::string_view meaning;
+  std::string_view fallback;         // what applies when it is not set
+  std::optional<std::string> value;  // as set now
+};
+std::vector<SettingHelp> describe_settings();
+
+// "4096", "64k", "3.1M", "2 GiB": a number, scaled by powers of 1024 and rounded up. Nothing if it is not a size.
+std::optional<std::size_t> parse_size(std::string_view text);
+
+}  // namespace weft

@@ -1,0 +1,86 @@
+// Atomics, fences and pauses on a CPU.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "weft/wire/operation.h"
+
+namespace weft::platform {
+
+struct Host {
+  template <class Word>
+  static Word load_relaxed(const Word* from) {
+    return __atomic_load_n(from, __ATOMIC_RELAXED);
+  }
+  template <class Word>
+  static Word load_acquire(const Word* from) {
+    return __atomic_load_n(from, __ATOMIC_ACQUIRE);
+  }
+  template <class Word>
+  static void store_relaxed(Word* to, Word value) {
+    __atomic_store_n(to, value, __ATOMIC_RELAXED);
+  }
+  template <class Word>
+  static void store_release(Word* to, Word value) {
+    __atomic_store_n(to, value, __ATOMIC_RELEASE);
+  }
+
+  // Applies `op` to an unsigned word and returns what it held (0 for set).
+  template <class Word>
+  static Word atomic(AtomicOp op, Word* word, Word operand, Word expected) {
+    switch (op) {
+      case AtomicOp::fetch: return load_acquire(word);
+      case AtomicOp::set: store_release(word, operand); return 0;
+      case AtomicOp::swap: return __atomic_exchange_n(word, operand, __ATOMIC_ACQ_REL);
+      case AtomicOp::compare_swap:
+        __atomic_compare_exchange_n(word, &expected, operand, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+        return expected;
+      case AtomicOp::add: return __atomic_fetch_add(word, operand, __ATOMIC_ACQ_REL);
+      case AtomicOp::bit_and: return __atomic_fetch_and(word, operand, __ATOMIC_ACQ_REL);
+      case AtomicOp::bit_or: return __atomic_fetch_or(word, operand, __ATOMIC_ACQ_REL);
+      case AtomicOp::bit_xor: return __atomic_fetch_xor(word, operand, __ATOMIC_ACQ_REL);
+      case AtomicOp::float_add: return float_add(word, operand);
+    }
+    __builtin_unreachable();
+  }
+
+  // The same, for an operation that arrives as data.
+  static std::uint64_t atomic(const Atomic& request, void* word) {
+    const auto apply = [&](auto zero) -> std::uint64_t {
+      using Word = decltype(zero);
+      return atomic<Word>(request.op, static_cast<Word*>(word), request.operand, request.expected);
+    };
+    if (request.width == 8) return apply(std::uint64_t{});
+    return request.width == 4 ? apply(std::uint32_t{}) : apply(std::uint16_t{});
+  }
+
+  // Tells the core that this is a spin loop.
+  static void relax() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+
+ private:
+  template <class Word>
+  static Word float_add(Word* word, Word operand) {
+    using Float = std::conditional_t<sizeof(Word) == sizeof(double), double, float>;
+    Word old = load_relaxed(word);
+    Word next = 0;
+    do {
+      Float sum = 0;
+      Float term = 0;
+      std::memcpy(&sum, &old, sizeof(Word));
+      std::memcpy(&term, &operand, sizeof(Word));
+      sum += term;
+      std::memcpy(&next, &sum, sizeof(Word));
+    } while (!__atomic_compare_exchange_n(word, &old, next, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
+    return old;
+  }
+};
+
+}  // namespace weft::platform

@@ -1,0 +1,16 @@
+gtest_dep = [dependency('gtest'), dependency('gmock')]
+gtest_main_dep = [dependency('gtest_main'), gtest_dep]
+test_include = include_directories('.')
+
+# What every test may rely on. Folders add the paths of their programs to a copy.
+test_env = {
+  'WEFT_PLUGIN_DIR': plugin_dir,
+  'OMPI_ALLOW_RUN_AS_ROOT': '1',
+  'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
+}
+
+# Tests spend longer compiling than running.
+test_options = ['optimization=0']
+
+subdir('support')
+subdir('base')
