@@ -90,6 +90,8 @@ std::vector<Row> table() {
       {"WEFT_TRANSPORT", "How far PEs are reached", "verbs if it works on every PE, else ucx",
        choice(&Settings::transport, {"verbs", "ucx"})},
 
+      {"WEFT_BOOTSTRAP_INTERFACE", "The network interface on which a unique id awaits its PEs",
+       "the first that may lead to other hosts", text(&Settings::bootstrap_interface)},
       {"WEFT_PLUGIN_DIR", "The folder of Weft's plug-ins", "the library's folder", text(&Settings::plugin_dir)},
   };
 }

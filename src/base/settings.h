@@ -18,6 +18,7 @@ struct Settings {
   std::optional<int> near;
   std::optional<std::string> transport;
 
+  std::optional<std::string> bootstrap_interface;
   std::optional<std::string> plugin_dir;
 };
 
