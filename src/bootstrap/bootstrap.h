@@ -38,8 +38,8 @@ class Bootstrap {
   void barrier() { allgather('\0'); }
 };
 
-// Joins the job that the launcher started; with no launcher, a job of one PE. A process joins once and stays joined
-// until it exits, so that the library can start again after shmem_finalize.
+// Joins the job that the launcher started; with no launcher, a job of one PE. Collective. Dropping the result leaves
+// the job, and a PE that exits while it holds it ends the job. A process may join again after it has left.
 std::shared_ptr<Bootstrap> join_launched_job();
 
 // For a mistake made outside a job, before shmem_init: the rank that the launcher gave this process, and an end

@@ -7,6 +7,7 @@
 
 #include "weft/base/descriptor.h"
 #include "weft/bootstrap/bootstrap.h"
+#include "weft/bootstrap/socket.h"
 
 namespace weft {
 
@@ -25,6 +26,17 @@ class Neighbours {
   // `receive`. Every PE of the group calls it with the same group; it does not use the bootstrap.
   void exchange(std::span<const int> group, std::span<const int> mine,
                 const std::function<void(int pe, std::vector<Descriptor>)>& receive);
+
+ private:
+  class Exchange;
+
+  int rank_;
+  std::vector<int> hosts_;
+  std::vector<int> pes_;
+  std::vector<Token> names_;  // of the sockets of pes_
+  Token key_{};               // the job's
+  Descriptor socket_;
+  std::vector<int> requests_;  // from PEs that wait for this one's descriptors, perhaps in an exchange yet to come
 };
 
 }  // namespace weft

@@ -1,0 +1,171 @@
+// The job that a launcher started. Wherever it can, it meets at a rendezvous: that is quicker than any launcher, and
+// ends a job in the same way under all of them. The launcher then only carries the unique id.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "weft/base/error.h"
+#include "weft/base/log.h"
+#include "weft/base/plugin.h"
+#include "weft/bootstrap/bootstrap.h"
+#include "weft/bootstrap/ending.h"
+#include "weft/bootstrap/environment.h"
+#include "weft/bootstrap/launcher.h"
+#include "weft/bootstrap/member.h"
+#include "weft/bootstrap/pmi.h"
+#include "weft/bootstrap/unique_id.h"
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+using Protocol = Launch::Protocol;
+
+// True for one process of `job` on this host, for as long as that process lives.
+bool claim_on_this_host(const std::string& job) {
+  const std::size_t name = std::hash<std::string>()(fmt::format("{}/{}", geteuid(), job));
+  const Address address = local_address(std::as_bytes(std::span(&name, 1)));
+  const int held = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  return bind(held, address.get(), address.length) == 0 || errno != EADDRINUSE;
+}
+
+class LaunchedJob final : public Bootstrap {
+ public:
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+  std::string_view name() const override { return launch_.name; }
+
+  // A handle whose last copy leaves the job.
+  std::shared_ptr<Bootstrap> join() {
+    if (auto held = handle_.lock()) return held;
+    if (launch_.protocol != Protocol::none && getpid() != process_) {
+      throw Error("a child that a PE has forked is not in the job");
+    }
+    connect();
+    if (launcher_ && !member_ && !launcher_->serves_whole_job()) move_to_rendezvous();
+    if (member_) barrier();
+
+    // A PE that drops it on the way to reporting an error must not pass for one that has finished.
+    std::shared_ptr<Bootstrap> handle(this, [this](Bootstrap*) {
+      if (member_ && std::uncaught_exceptions() == 0) member_->leave();
+    });
+    handle_ = handle;
+    return handle;
+  }
+
+  void allgather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) override {
+    if (member_) return member_->allgather(mine, all);
+    if (launcher_) return launcher_->gather(mine, all);
+    std::ranges::copy(mine, all.begin());
+  }
+
+  [[noreturn]] void end_job(int status, std::string_view message) override {
+    if (launch_.protocol == Protocol::none || getpid() != process_) exit_alone(status, message);
+    if (launch_.protocol == Protocol::unknown) {
+      // No PE can join, so PE 0 has something to say too. The launcher must not kill it first.
+      if (rank_ != 0) std::this_thread::sleep_for(1s);
+      exit_alone(status, rank_ == 0 ? message : "");
+    }
+    try {
+      connect();
+    } catch (const Error& error) {
+      log_debug("PE {} cannot have the launcher end the job: {}", rank_, error.what());
+    }
+    ending_.lock();  // never unlocked
+    if (member_) member_->request_end(status, message);
+    if (launch_.protocol == Protocol::oshrun) exit_alone(status, message);
+    end_through_launcher(status, message);
+  }
+
+  void disconnect() {
+    if (launcher_ && getpid() == process_) launcher_->disconnect();
+  }
+
+ private:
+  // Waits for no other PE.
+  void connect() {
+    const std::scoped_lock lock(connecting_);
+    if (launcher_ || member_) return;
+    switch (launch_.protocol) {
+      case Protocol::none: return;
+      case Protocol::oshrun: return connect_oshrun();
+      case Protocol::pmix: launcher_.reset(plugin_entry<ConnectPmix>("pmix", "weft_connect_pmix")()); break;
+      case Protocol::pmi: launcher_ = connect_pmi(); break;
+      case Protocol::unknown:
+        throw Error("{} started several processes, but gave them no way to find each other: {}", launch_.name,
+                    launch_.advice);
+    }
+    rank_ = launcher_->rank();
+    size_ = launcher_->size();
+  }
+
+  void connect_oshrun() {
+    UniqueId id;
+    const char* hex = std::getenv(kOshrunJob);
+    if (hex == nullptr || !from_hex(hex, std::as_writable_bytes(std::span(&id, 1)))) {
+      throw Error("{} is not as oshrun set it", kOshrunJob);
+    }
+    member_ = Member::join(id, rank_, size_);
+  }
+
+  void move_to_rendezvous() {
+    const UniqueId mine =
+        rank_ == 0 ? make_unique_id(launcher_->on_one_host() ? Reach::this_host : Reach::network) : UniqueId();
+    UniqueId id;
+    launcher_->gather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(&id, 1)));
+    member_ = Member::join(id, rank_, size_, [this] { launcher_->disconnect_process(); });
+  }
+
+  // The PEs of a host share a parent under PMI, which has no name for a job.
+  [[noreturn]] void end_through_launcher(int status, std::string_view message) {
+    flush_output();
+    const std::string job = launch_.job + (launch_.protocol == Protocol::pmi ? std::to_string(getppid()) : "");
+    if (claim_on_this_host(job) && (!launcher_ || launcher_->claim_last_message())) {
+      if (!message.empty()) log_line(message);
+      if (launcher_) {
+        std::this_thread::sleep_for(100ms);  // launchers drop the output that they have not yet forwarded
+        launcher_->abort(status);
+      }
+    }
+    // The launcher kills this process meanwhile. An earlier exit would give up the claim, or get its holder killed.
+    std::this_thread::sleep_for(launcher_ ? 3s : 1s);
+    exit_process(status);
+  }
+
+  const Launch& launch_ = this_launch();
+  const pid_t process_ = getpid();
+  int rank_ = launch_.rank;
+  int size_ = launch_.size.value_or(1);
+  std::mutex connecting_;
+  std::mutex ending_;
+  std::unique_ptr<Launcher> launcher_;
+  std::shared_ptr<Member> member_;
+  std::weak_ptr<Bootstrap> handle_;
+};
+
+// Never destroyed: exit handlers and background threads still use it.
+std::atomic<LaunchedJob*> made_job;
+
+LaunchedJob& launched_job() {
+  static LaunchedJob& job = *(made_job = new LaunchedJob);
+  return job;
+}
+
+// Runs after the program's exit handlers and static destructors, which may still call shmem_finalize.
+[[gnu::destructor]] void disconnect_at_exit() {
+  if (LaunchedJob* job = made_job) job->disconnect();
+}
+
+}  // namespace
+
+std::shared_ptr<Bootstrap> join_launched_job() { return launched_job().join(); }
+
+int launched_rank() { return this_launch().rank; }
+
+void end_launched_job(int status, std::string_view message) { launched_job().end_job(status, message); }
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+// A connection to a launcher other than oshrun. Making one waits for no other PE.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace weft {
+
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+
+  // Whether the job should stay with this connection for its allgathers, rather than move to a rendezvous.
+  virtual bool serves_whole_job() const = 0;
+  virtual bool on_one_host() const = 0;
+
+  // Collective. `all` receives the parts of as many PEs as it has room for, from PE 0 up.
+  virtual void gather(std::span<const std::byte> mine, std::span<std::byte> all) = 0;
+
+  // False if another PE is known to have asked first.
+  virtual bool claim_last_message() { return true; }
+
+  // Asks for the end of every PE. It may return before that.
+  virtual void abort(int status) = 0;
+
+  // Launchers take the exit of a process that has not called one of these for a failure. The first leaves the
+  // connection to an MPI library that still uses it; the second is for an exit that gives MPI no turn.
+  virtual void disconnect() = 0;
+  virtual void disconnect_process() { disconnect(); }
+};
+
+// The entry of the PMIx plug-in. The caller owns the result.
+using ConnectPmix = Launcher*();
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+// A PE's line to the rendezvous. A thread listens on it, so that the PE ends with its job whatever it is doing.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "weft/bootstrap/protocol.h"
+
+namespace weft {
+
+class Member {
+ public:
+  // Waits for the rendezvous, but for no other PE. `last_words` runs before the end of the job ends this process.
+  static std::shared_ptr<Member> join(const UniqueId& id, int rank, int size, std::function<void()> last_words = {});
+
+  void allgather(std::span<const std::byte> mine, std::span<std::byte> all);
+
+  // Lets this process exit without ending the job, until the next allgather. If the rendezvous lives in this process,
+  // waits until all have left.
+  void leave();
+
+  // Ends the listening thread, which holds a reference to this object.
+  void hang_up();
+
+  // Asks for the end of the job. Returns only if the rendezvous has gone or does not answer.
+  void request_end(int status, std::string_view message);
+
+  // A forked child shares the socket, and must keep off it.
+  bool is_inherited() const { return getpid() != process_; }
+
+  Member(const UniqueId& id, int rank, int size, std::function<void()> last_words);
+
+ private:
+  bool introduce(const UniqueId& id, int size);
+  std::optional<Frame> receive();
+  void send(Frame::Kind kind, int value = 0, std::span<const std::byte> body = {});
+  void listen();
+  [[noreturn]] void exit_without_rendezvous();
+
+  const int rank_;
+  const pid_t process_ = getpid();
+  const pid_t server_;
+  const std::function<void()> last_words_;
+  Descriptor socket_;
+  FrameReader inbox_;  // the listening thread's, once that runs
+  std::mutex sending_;
+
+  std::mutex mutex_;  // guards the rest
+  std::condition_variable changed_;
+  std::optional<Frame> answer_;
+  int reporter_ = 0;
+  bool left_ = false;
+  bool hung_up_ = false;
+  bool lost_ = false;
+};
+
+}  // namespace weft

@@ -1,0 +1,124 @@
+// The PMIx plug-in, for Open MPI's mpirun and srun --mpi=pmix. PMIx counts its users, so an MPI library in the same
+// process may start and end before or after it.
+#include <pmix.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <string>
+
+#include "weft/base/error.h"
+#include "weft/base/plugin.h"
+#include "weft/bootstrap/launcher.h"
+
+namespace weft {
+namespace {
+
+void check(pmix_status_t status, std::string_view action) {
+  if (status != PMIX_SUCCESS) throw Error("cannot {} through PMIx: {}", action, PMIx_Error_string(status));
+}
+
+struct ReleaseValue {
+  void operator()(pmix_value_t* value) const { PMIX_VALUE_RELEASE(value); }
+};
+using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
+
+// Numbers and flags own no memory, so the result needs no release.
+template <class T>
+pmix_info_t info(const char* key, T value, pmix_data_type_t type) {
+  pmix_info_t made{};
+  PMIx_Info_load(&made, key, &value, type);
+  return made;
+}
+
+class Pmix final : public Launcher {
+ public:
+  // With no server to reach, PMIx_Init fails yet starts as a job of one. Carrying on would run N such jobs.
+  Pmix() {
+    check(PMIx_Init(&self_, nullptr, 0), "reach the launcher");
+    size_ = static_cast<int>(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)->data.uint32);
+    on_one_host_ = static_cast<int>(get(PMIX_RANK_WILDCARD, PMIX_LOCAL_SIZE)->data.uint32) == size_;
+  }
+
+  int rank() const override { return static_cast<int>(self_.rank); }
+  int size() const override { return size_; }
+  bool on_one_host() const override { return on_one_host_; }
+
+  // Between hosts the launcher has a network that is known to work, and a tree that scales.
+  bool serves_whole_job() const override { return !on_one_host_; }
+
+  void gather(std::span<const std::byte> mine, std::span<std::byte> all) override {
+    const int givers = mine.empty() ? 0 : static_cast<int>(all.size() / mine.size());
+    const std::string key = fmt::format("weft.{}", rounds_++);  // PMIx caches values, so a key serves once
+    if (rank() < givers) {
+      pmix_value_t value{};
+      value.type = PMIX_BYTE_OBJECT;
+      value.data.bo = {const_cast<char*>(reinterpret_cast<const char*>(mine.data())), mine.size()};
+      check(PMIx_Put(PMIX_GLOBAL, key.c_str(), &value), "share data");
+      check(PMIx_Commit(), "share data");
+    }
+
+    const pmix_proc_t everyone = process(PMIX_RANK_WILDCARD);
+    const pmix_info_t collect = info(PMIX_COLLECT_DATA, true, PMIX_BOOL);
+    check(PMIx_Fence(&everyone, 1, &collect, 1), "meet the other PEs");
+
+    for (int pe = 0; pe < givers; ++pe) {
+      const Value value = get(pe, key.c_str());
+      if (value->type != PMIX_BYTE_OBJECT || value->data.bo.size != mine.size()) {
+        throw Error("PE {} and PE {} are in different collective calls", rank(), pe);
+      }
+      std::memcpy(all.data() + pe * mine.size(), value->data.bo.bytes, mine.size());
+    }
+  }
+
+  // Each claimant publishes its rank under one key, and all are shown the same one. Slurm offers no publishing.
+  bool claim_last_message() override {
+    constexpr const char* kKey = "weft.last-message";
+    const pmix_info_t claim = info(kKey, self_.rank, PMIX_UINT32);
+    const pmix_status_t published = PMIx_Publish(&claim, 1);
+    if (published != PMIX_SUCCESS) return published != PMIX_ERR_DUPLICATE_KEY;
+
+    pmix_pdata_t found{};
+    std::strncpy(found.key, kKey, PMIX_MAX_KEYLEN);
+    return PMIx_Lookup(&found, 1, nullptr, 0) != PMIX_SUCCESS || found.value.data.uint32 == self_.rank;
+  }
+
+  // With a message, PMIx_Abort often crashes Open MPI 4's mpirun.
+  void abort(int status) override { PMIx_Abort(status, nullptr, nullptr, 0); }
+
+  void disconnect() override {
+    if (!disconnected_.exchange(true)) PMIx_Finalize(nullptr, 0);
+  }
+
+  void disconnect_process() override {
+    if (disconnected_.exchange(true)) return;
+    while (PMIx_Initialized() != 0 && PMIx_Finalize(nullptr, 0) == PMIX_SUCCESS) {
+    }
+  }
+
+ private:
+  pmix_proc_t process(pmix_rank_t rank) const {
+    pmix_proc_t named = self_;
+    named.rank = rank;
+    return named;
+  }
+
+  Value get(pmix_rank_t rank, const char* key) const {
+    const pmix_proc_t owner = process(rank);
+    pmix_value_t* value = nullptr;
+    check(PMIx_Get(&owner, key, nullptr, 0, &value), fmt::format("read {}", key));
+    return Value(value);
+  }
+
+  pmix_proc_t self_{};
+  int size_ = 0;
+  bool on_one_host_ = false;
+  int rounds_ = 0;
+  std::atomic<bool> disconnected_ = false;
+};
+
+}  // namespace
+}  // namespace weft
+
+WEFT_PLUGIN_ENTRY weft::Launcher* weft_connect_pmix() { return new weft::Pmix; }
