@@ -3,6 +3,7 @@
 plugins = {}
 
 subdir('base')
+subdir('bootstrap')
 
 plugin_targets = []
 foreach name, plugin : plugins
@@ -13,3 +14,5 @@ foreach name, plugin : plugins
     install_rpath: '$ORIGIN')
 endforeach
 plugin_dir = meson.current_build_dir()
+
+subdir('tools/oshrun')

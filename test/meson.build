@@ -14,3 +14,4 @@ test_options = ['optimization=0']
 
 subdir('support')
 subdir('base')
+subdir('bootstrap')
