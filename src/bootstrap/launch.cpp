@@ -25,6 +25,11 @@ namespace {
 using namespace std::chrono_literals;
 using Protocol = Launch::Protocol;
 
+// Each costs PE 0 a descriptor, of which it may have only 1,024.
+constexpr int kMostPesAtRendezvous = 512;
+
+void exit_without_launcher() { exit_alone(1, launched_rank() == 0 ? "the launcher has gone" : ""); }
+
 // True for one process of `job` on this host, for as long as that process lives.
 bool claim_on_this_host(const std::string& job) {
   const std::size_t name = std::hash<std::string>()(fmt::format("{}/{}", geteuid(), job));
@@ -46,7 +51,7 @@ class LaunchedJob final : public Bootstrap {
       throw Error("a child that a PE has forked is not in the job");
     }
     connect();
-    if (launcher_ && !member_ && !launcher_->serves_whole_job()) move_to_rendezvous();
+    if (launcher_ && !std::exchange(has_joined_, true)) move_to_rendezvous();
     if (member_) barrier();
 
     // A PE that drops it on the way to reporting an error must not pass for one that has finished.
@@ -93,7 +98,9 @@ class LaunchedJob final : public Bootstrap {
     switch (launch_.protocol) {
       case Protocol::none: return;
       case Protocol::oshrun: return connect_oshrun();
-      case Protocol::pmix: launcher_.reset(plugin_entry<ConnectPmix>("pmix", "weft_connect_pmix")()); break;
+      case Protocol::pmix:
+        launcher_.reset(plugin_entry<ConnectPmix>("pmix", "weft_connect_pmix")(exit_without_launcher));
+        break;
       case Protocol::pmi: launcher_ = connect_pmi(); break;
       case Protocol::unknown:
         throw Error("{} started several processes, but gave them no way to find each other: {}", launch_.name,
@@ -112,11 +119,20 @@ class LaunchedJob final : public Bootstrap {
     member_ = Member::join(id, rank_, size_);
   }
 
+  // Between hosts the network of the rendezvous is a guess, so a launcher that can serve the job keeps it unless every
+  // PE gets through.
   void move_to_rendezvous() {
-    const UniqueId mine =
-        rank_ == 0 ? make_unique_id(launcher_->on_one_host() ? Reach::this_host : Reach::network) : UniqueId();
+    const bool one_host = launcher_->on_one_host();
+    const bool may_stay = !one_host && launcher_->can_serve_job();
+    if (may_stay && size_ > kMostPesAtRendezvous) return;
+
+    const UniqueId mine = rank_ == 0 ? make_unique_id(one_host ? Reach::this_host : Reach::network) : UniqueId();
     UniqueId id;
     launcher_->gather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(&id, 1)));
+    if (may_stay && std::ranges::count(allgather(static_cast<char>(can_reach(id.address))), 0) != 0) {
+      if (rank_ == 0) log_debug("some PEs cannot reach {}, so the launcher serves the job", id.address.describe());
+      return;
+    }
     member_ = Member::join(id, rank_, size_, [this] { launcher_->disconnect_process(); });
   }
 
@@ -140,6 +156,7 @@ class LaunchedJob final : public Bootstrap {
   const pid_t process_ = getpid();
   int rank_ = launch_.rank;
   int size_ = launch_.size.value_or(1);
+  bool has_joined_ = false;
   std::mutex connecting_;
   std::mutex ending_;
   std::unique_ptr<Launcher> launcher_;

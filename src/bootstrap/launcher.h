@@ -13,9 +13,10 @@ class Launcher {
   virtual int rank() const = 0;
   virtual int size() const = 0;
 
-  // Whether the job should stay with this connection for its allgathers, rather than move to a rendezvous.
-  virtual bool serves_whole_job() const = 0;
   virtual bool on_one_host() const = 0;
+
+  // Whether it can serve all of a job's allgathers, and not only the first.
+  virtual bool can_serve_job() const = 0;
 
   // Collective. `all` receives the parts of as many PEs as it has room for, from PE 0 up.
   virtual void gather(std::span<const std::byte> mine, std::span<std::byte> all) = 0;
@@ -32,7 +33,7 @@ class Launcher {
   virtual void disconnect_process() { disconnect(); }
 };
 
-// The entry of the PMIx plug-in. The caller owns the result.
-using ConnectPmix = Launcher*();
+// The entry of the PMIx plug-in. The caller owns the result. `on_loss` is called, in any thread, if the launcher dies.
+using ConnectPmix = Launcher*(void (*on_loss)());
 
 }  // namespace weft

@@ -53,7 +53,7 @@ class Pmi final : public Launcher {
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
-  bool serves_whole_job() const override { return false; }
+  bool can_serve_job() const override { return false; }
 
   bool on_one_host() const override {
     if (const auto here = number_from_environment("MPI_LOCALNRANKS")) return here == size_;

@@ -3,10 +3,13 @@
 #include <pmix.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string>
+#include <thread>
 
 #include "weft/base/error.h"
 #include "weft/base/plugin.h"
@@ -32,21 +35,43 @@ pmix_info_t info(const char* key, T value, pmix_data_type_t type) {
   return made;
 }
 
+// PMIx hands an event handler no context. Null once this process has let go of the launcher.
+std::atomic<void (*)()> report_loss;
+
+void handle_loss(std::size_t /*handler*/, pmix_status_t /*event*/, const pmix_proc_t* /*source*/,
+                 pmix_info_t* /*details*/, std::size_t /*detail_count*/, pmix_info_t* /*results*/,
+                 std::size_t /*result_count*/, pmix_event_notification_cbfunc_fn_t done, void* context) {
+  if (const auto report = report_loss.load()) report();
+  if (done != nullptr) done(PMIX_SUCCESS, nullptr, 0, nullptr, nullptr, context);
+}
+
+constexpr const char* kClaimKey = "weft.last-message";
+
+std::optional<pmix_rank_t> published_claim() {
+  pmix_pdata_t found{};
+  std::strncpy(found.key, kClaimKey, PMIX_MAX_KEYLEN);
+  if (PMIx_Lookup(&found, 1, nullptr, 0) != PMIX_SUCCESS || found.value.type != PMIX_UINT32) return std::nullopt;
+  return found.value.data.uint32;
+}
+
 class Pmix final : public Launcher {
  public:
   // With no server to reach, PMIx_Init fails yet starts as a job of one. Carrying on would run N such jobs.
-  Pmix() {
+  explicit Pmix(void (*on_loss)()) {
     check(PMIx_Init(&self_, nullptr, 0), "reach the launcher");
     size_ = static_cast<int>(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)->data.uint32);
     on_one_host_ = static_cast<int>(get(PMIX_RANK_WILDCARD, PMIX_LOCAL_SIZE)->data.uint32) == size_;
+
+    report_loss = on_loss;
+    pmix_status_t event = PMIX_ERR_LOST_CONNECTION;
+    const pmix_status_t handler = PMIx_Register_event_handler(&event, 1, nullptr, 0, handle_loss, nullptr, nullptr);
+    if (handler < 0) check(handler, "watch the launcher");
   }
 
   int rank() const override { return static_cast<int>(self_.rank); }
   int size() const override { return size_; }
   bool on_one_host() const override { return on_one_host_; }
-
-  // Between hosts the launcher has a network that is known to work, and a tree that scales.
-  bool serves_whole_job() const override { return !on_one_host_; }
+  bool can_serve_job() const override { return true; }
 
   void gather(std::span<const std::byte> mine, std::span<std::byte> all) override {
     const int givers = mine.empty() ? 0 : static_cast<int>(all.size() / mine.size());
@@ -72,27 +97,26 @@ class Pmix final : public Launcher {
     }
   }
 
-  // Each claimant publishes its rank under one key, and all are shown the same one. Slurm offers no publishing.
+  // Claimants publish their ranks under one key. Open MPI 5 then shows the first and Open MPI 4 the last, so they
+  // give rivals a moment before they look. Slurm offers no publishing.
   bool claim_last_message() override {
-    constexpr const char* kKey = "weft.last-message";
-    const pmix_info_t claim = info(kKey, self_.rank, PMIX_UINT32);
+    if (published_claim()) return false;
+    const pmix_info_t claim = info(kClaimKey, self_.rank, PMIX_UINT32);
     const pmix_status_t published = PMIx_Publish(&claim, 1);
     if (published != PMIX_SUCCESS) return published != PMIX_ERR_DUPLICATE_KEY;
-
-    pmix_pdata_t found{};
-    std::strncpy(found.key, kKey, PMIX_MAX_KEYLEN);
-    return PMIx_Lookup(&found, 1, nullptr, 0) != PMIX_SUCCESS || found.value.data.uint32 == self_.rank;
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    return published_claim().value_or(self_.rank) == self_.rank;
   }
 
   // With a message, PMIx_Abort often crashes Open MPI 4's mpirun.
   void abort(int status) override { PMIx_Abort(status, nullptr, nullptr, 0); }
 
   void disconnect() override {
-    if (!disconnected_.exchange(true)) PMIx_Finalize(nullptr, 0);
+    if (report_loss.exchange(nullptr) != nullptr) PMIx_Finalize(nullptr, 0);
   }
 
   void disconnect_process() override {
-    if (disconnected_.exchange(true)) return;
+    if (report_loss.exchange(nullptr) == nullptr) return;
     while (PMIx_Initialized() != 0 && PMIx_Finalize(nullptr, 0) == PMIX_SUCCESS) {
     }
   }
@@ -115,10 +139,9 @@ class Pmix final : public Launcher {
   int size_ = 0;
   bool on_one_host_ = false;
   int rounds_ = 0;
-  std::atomic<bool> disconnected_ = false;
 };
 
 }  // namespace
 }  // namespace weft
 
-WEFT_PLUGIN_ENTRY weft::Launcher* weft_connect_pmix() { return new weft::Pmix; }
+WEFT_PLUGIN_ENTRY weft::Launcher* weft_connect_pmix(void (*on_loss)()) { return new weft::Pmix(on_loss); }

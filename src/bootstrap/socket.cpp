@@ -165,6 +165,12 @@ Descriptor connect_to(const Address& address) {
   return socket;
 }
 
+bool can_reach(const Address& address) {
+  const Descriptor socket = open_socket(address, 0);
+  set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, 2000);
+  return TEMP_FAILURE_RETRY(connect(socket.get(), address.get(), address.length)) == 0;
+}
+
 bool send_all(const Descriptor& socket, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t sent = TEMP_FAILURE_RETRY(send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL));

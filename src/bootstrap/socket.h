@@ -50,6 +50,9 @@ Descriptor accept_from(const Descriptor& listener, const Address& address);
 
 Descriptor connect_to(const Address& address);
 
+// Whether a connection is accepted within two seconds.
+bool can_reach(const Address& address);
+
 // False if the other end has gone.
 bool send_all(const Descriptor& socket, std::span<const std::byte> bytes);
 
