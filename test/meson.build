@@ -5,6 +5,9 @@ test_include = include_directories('.')
 # What every test may rely on. Folders add the paths of their programs to a copy.
 test_env = {
   'WEFT_PLUGIN_DIR': plugin_dir,
+  'WEFT_BOOTSTRAP_INTERFACE': 'lo',
+  'TEST_OSHRUN': oshrun.full_path(),
+  'TEST_RIGS': meson.current_source_dir() / 'rigs',
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
   'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
 }

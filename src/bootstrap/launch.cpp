@@ -75,11 +75,7 @@ class LaunchedJob final : public Bootstrap {
       if (rank_ != 0) std::this_thread::sleep_for(1s);
       exit_alone(status, rank_ == 0 ? message : "");
     }
-    try {
-      connect();
-    } catch (const Error& error) {
-      log_debug("PE {} cannot have the launcher end the job: {}", rank_, error.what());
-    }
+    try_to_connect();
     ending_.lock();  // never unlocked
     if (member_) member_->request_end(status, message);
     if (launch_.protocol == Protocol::oshrun) exit_alone(status, message);
@@ -90,7 +86,18 @@ class LaunchedJob final : public Bootstrap {
     if (launcher_ && getpid() == process_) launcher_->disconnect();
   }
 
+  void disconnect_ending(int pes) {
+    if (launch_.protocol != Protocol::pmix && launch_.protocol != Protocol::pmi) return;
+    try_to_connect();
+    if (launcher_ && pes == size_) launcher_->disconnect_process();
+  }
+
  private:
+  // On the way out, where a second error would only hide the first.
+  void try_to_connect() try { connect(); } catch (const Error& error) {
+    log_debug("PE {} cannot tell the launcher that the job ends: {}", rank_, error.what());
+  }
+
   // Waits for no other PE.
   void connect() {
     const std::scoped_lock lock(connecting_);
@@ -180,6 +187,8 @@ LaunchedJob& launched_job() {
 }  // namespace
 
 std::shared_ptr<Bootstrap> join_launched_job() { return launched_job().join(); }
+
+void disconnect_ending_job(int pes) { launched_job().disconnect_ending(pes); }
 
 int launched_rank() { return this_launch().rank; }
 

@@ -33,6 +33,10 @@ class Launcher {
   virtual void disconnect_process() { disconnect(); }
 };
 
+// For a job of `pes` that was joined by id and now ends. If that is all that a launcher started, this tells the
+// launcher that the exit is meant, so that it returns the job's status although MPI was never finalised.
+void disconnect_ending_job(int pes);
+
 // The entry of the PMIx plug-in. The caller owns the result. `on_loss` is called, in any thread, if the launcher dies.
 using ConnectPmix = Launcher*(void (*on_loss)());
 

@@ -46,7 +46,7 @@ bool Member::introduce(const UniqueId& id, int size) {
   socket_ = connect_to(id.address);
   inbox_ = {};
   const Hello hello{kProtocol, id.key, rank_, size};
-  send(Kind::hello, server_ == process_ ? 1 : 0, std::as_bytes(std::span(&hello, 1)));
+  send(Kind::hello, server_ == process_tag() ? 1 : 0, std::as_bytes(std::span(&hello, 1)));
   const auto answer = receive();
   if (answer && answer->kind != Kind::welcome) {
     throw Error("the job at {} has another key than this unique id", id.address.describe());
@@ -77,7 +77,7 @@ void Member::leave() {
   left_ = true;
   lock.unlock();
   send(Kind::leave);
-  if (server_ != process_) return;
+  if (server_ != process_tag()) return;
 
   lock.lock();
   changed_.wait(lock, [&] { return answer_ || lost_; });
@@ -125,24 +125,28 @@ void Member::listen() {
       if (left_) changed_.wait_for(lock, kGrace, [&] { return !left_; });
       exit_process(frame->value, last_words_);
     }
+    if (frame->kind == Kind::pe_lost) exit_after_loss("");
     if (frame->kind == Kind::gathered) reporter_ = frame->value;
     answer_ = std::move(frame);
     changed_.notify_all();
   }
 
   const std::scoped_lock lock(mutex_);
-  if (!hung_up_ && (!left_ || server_ == 0)) exit_without_rendezvous();
+  if (!hung_up_ && (!left_ || server_ == 0)) exit_after_loss(rank_ == reporter_ ? describe_lost_rendezvous() : "");
   lost_ = true;
   changed_.notify_all();
 }
 
-void Member::exit_without_rendezvous() {
+std::string_view Member::describe_lost_rendezvous() const {
+  if (server_ == 0) return "oshrun has gone";
+  if (reporter_ == 1) return "PE 0 was killed, was cut off, or exited without calling shmem_finalize";
+  return "the process that made the job's unique id was killed, was cut off, or has exited";
+}
+
+// A launcher returns the first failure that it sees, which should be the cause and not this exit.
+void Member::exit_after_loss(std::string_view message) {
   exit_process(1, [&] {
-    if (rank_ == reporter_) {
-      log_line(server_ == 0     ? "oshrun has gone"
-               : reporter_ == 1 ? "PE 0 was killed, was cut off, or exited without calling shmem_finalize"
-                                : "the process that made the job's unique id was killed, was cut off, or has exited");
-    }
+    if (!message.empty()) log_line(message);
     if (server_ != 0) std::this_thread::sleep_for(kGrace);
     if (last_words_) last_words_();
   });

@@ -40,11 +40,12 @@ class Member {
   std::optional<Frame> receive();
   void send(Frame::Kind kind, int value = 0, std::span<const std::byte> body = {});
   void listen();
-  [[noreturn]] void exit_without_rendezvous();
+  std::string_view describe_lost_rendezvous() const;
+  [[noreturn]] void exit_after_loss(std::string_view message);
 
   const int rank_;
   const pid_t process_ = getpid();
-  const pid_t server_;
+  const std::uint64_t server_;
   const std::function<void()> last_words_;
   Descriptor socket_;
   FrameReader inbox_;  // the listening thread's, once that runs

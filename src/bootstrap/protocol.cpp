@@ -1,6 +1,7 @@
 #include "weft/bootstrap/protocol.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "weft/base/error.h"
@@ -15,6 +16,11 @@ struct Header {
 };
 
 }  // namespace
+
+std::uint64_t process_tag() {
+  static const auto drawn = std::bit_cast<std::array<std::uint32_t, 4>>(random_token()).front();
+  return std::uint64_t{drawn} << 32 | static_cast<std::uint32_t>(getpid());
+}
 
 std::vector<std::byte> encode(Frame::Kind kind, std::int32_t value, std::span<const std::byte> body) {
   const Header header{kind, value, body.size()};

@@ -23,10 +23,13 @@ struct UniqueId {
   std::uint64_t protocol = kProtocol;
   Token key{};
   Address address;
-  std::int32_t server = 0;  // the process that holds the rendezvous; 0 for oshrun, which outlives every PE
-  std::array<std::byte, 36> unused{};
+  std::uint64_t server = 0;  // the process_tag of the rendezvous; 0 for oshrun, which outlives every PE
+  std::array<std::byte, 32> unused{};
 };
 static_assert(sizeof(UniqueId) == 128);
+
+// Names this process among those of all hosts, as its process id does not. Never 0.
+std::uint64_t process_tag();
 
 struct Hello {
   std::uint64_t protocol = kProtocol;
@@ -49,6 +52,7 @@ struct Frame {
     gathered,  // body: all parts. value: the PE that reports it if the rendezvous is lost
     released,  // to the member whose process holds the rendezvous: all have left
     ended,     // value: the job's status
+    pe_lost,   // the same, when a launcher may not yet have seen the failure that is the cause
   };
 
   Kind kind{};

@@ -38,7 +38,8 @@ void Rendezvous::end(int status, const std::string& message) {
 
   // The holder comes last, as its exit stops this thread.
   std::ranges::partition(lines_, [&](const Line* line) { return !holder_ || line->pe != holder_; });
-  for (Line* line : lines_) Switchboard::send(*line, encode(Kind::ended, status));
+  const bool lost = !launched_ && verdict_ && verdict_->lost_pe;
+  for (Line* line : lines_) Switchboard::send(*line, encode(lost ? Kind::pe_lost : Kind::ended, status));
 }
 
 void Rendezvous::on_hello(Line& line, const Hello& hello, bool holds_rendezvous) {

@@ -1,39 +1,27 @@
 #include "weft/bootstrap/unique_id.h"
 
-#include <chrono>
 #include <exception>
-#include <thread>
 
 #include "weft/base/log.h"
 #include "weft/bootstrap/ending.h"
+#include "weft/bootstrap/launcher.h"
 #include "weft/bootstrap/member.h"
 #include "weft/bootstrap/rendezvous.h"
 
 namespace weft {
 namespace {
 
-using namespace std::chrono_literals;
-
 void host(Rendezvous& rendezvous) {
   while (!rendezvous.all_have_exited()) {
     rendezvous.serve();
-    const auto& verdict = rendezvous.verdict();
-    if (!verdict) continue;
-    if (verdict->lost_pe) {
-      // A launcher returns the first failure that it sees, which should be the lost PE's.
-      log_line(verdict->message);
-      std::this_thread::sleep_for(200ms);
-    }
-    rendezvous.end(verdict->status, verdict->lost_pe ? "" : verdict->message);
-    break;
+    if (const auto& verdict = rendezvous.verdict()) rendezvous.end(verdict->status, verdict->message);
   }
-  while (!rendezvous.all_have_exited()) rendezvous.serve();  // tells latecomers that the job has ended
 }
 
 class IdBootstrap final : public Bootstrap {
  public:
   IdBootstrap(const UniqueId& id, int rank, int size)
-      : rank_(rank), size_(size), member_(Member::join(id, rank, size)) {}
+      : rank_(rank), size_(size), member_(Member::join(id, rank, size, [size] { disconnect_ending_job(size); })) {}
 
   ~IdBootstrap() override {
     if (std::uncaught_exceptions() == 0) member_->leave();
@@ -65,7 +53,7 @@ UniqueId make_unique_id(Reach reach) {
   const auto rendezvous =
       std::make_shared<Rendezvous>(reach == Reach::network ? network_address() : local_address(random_token()));
   UniqueId id = rendezvous->id();
-  id.server = getpid();
+  id.server = process_tag();
   log_debug("the job meets at {}", id.address.describe());
   run_in_background([rendezvous] { host(*rendezvous); });
   return id;

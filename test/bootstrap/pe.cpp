@@ -65,10 +65,36 @@ void meet_neighbours(const Words& words) {
 }
 
 // The launched job only carries the id, as MPI would.
-std::shared_ptr<Bootstrap> join_through_id() {
+UniqueId share_id(Bootstrap& launched) {
+  return launched.allgather(launched.rank() == 0 ? make_unique_id() : UniqueId()).front();
+}
+
+void join_through_id(const Words& /*words*/) {
   const auto launched = join_launched_job();
-  const UniqueId id = launched->allgather(launched->rank() == 0 ? make_unique_id() : UniqueId()).front();
-  return join_by_id(id, launched->rank(), launched->size());
+  check_and_report(*join_by_id(share_id(*launched), launched->rank(), launched->size()));
+}
+
+// Before any PE joins, the id's socket gets more silent callers than it keeps, and some that talk nonsense.
+void join_among_strays(const Words& /*words*/) {
+  const auto launched = join_launched_job();
+  const UniqueId id = share_id(*launched);
+  std::vector<Descriptor> strays(150);
+  for (Descriptor& stray : strays) stray = connect_to(id.address);
+  const std::string_view request = "GET / HTTP/1.1\r\nHost: weft\r\n\r\n";
+  send_all(strays[140], std::as_bytes(std::span(request)));
+  send_all(strays[141], std::as_bytes(std::span(request)).first(5));
+  send_all(strays[142], encode(Frame::Kind::end, 9));
+  send_all(strays[143], encode(Frame::Kind::gather));
+  strays[144] = {};
+
+  UniqueId wrong = id;
+  wrong.key[3] ^= std::byte{1};
+  try {
+    join_by_id(wrong, launched->rank(), launched->size());
+  } catch (const Error& refusal) {
+    fmt::print("{}\n", refusal.what());
+  }
+  check_and_report(*join_by_id(id, launched->rank(), launched->size()));
 }
 
 // Starts PEs with no launcher to end them, and prints how each ended.
@@ -142,9 +168,11 @@ void run_children(const Words& /*words*/) {
 
 void print_cores(const Words& /*words*/) {
   const Locality own = own_locality();
+  std::string cpus;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &own.cpus)) fmt::print("cpu {}\n", cpu);
+    if (CPU_ISSET(cpu, &own.cpus)) cpus += fmt::format(" {}", cpu);
   }
+  fmt::print("cpus{}\n", cpus);
 }
 
 const std::map<std::string, std::function<void(const Words&)>> kScenarios{
@@ -154,7 +182,14 @@ const std::map<std::string, std::function<void(const Words&)>> kScenarios{
      [](const Words&) {
        for (int time = 0; time < 3; ++time) check_and_report(*join_launched_job());
      }},
-    {"id", [](const Words&) { check_and_report(*join_through_id()); }},
+    {"id", join_through_id},
+    {"strays", join_among_strays},
+    {"id-as",
+     [](const Words& words) {
+       const auto launched = join_launched_job();
+       const UniqueId id = share_id(*launched);
+       launched->rank() == 0 ? join_by_id(id, 0, 2) : join_by_id(id, std::stoi(words.at(0)), std::stoi(words.at(1)));
+     }},
     {"unlaunched", run_unlaunched},
     {"neighbours", meet_neighbours},
     {"end", end_job},

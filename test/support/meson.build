@@ -1,4 +1,5 @@
 support_dep = declare_dependency(
-  link_with: static_library('support', 'process.cpp', dependencies: base_dep, include_directories: test_include),
+  link_with: static_library('support', 'process.cpp', 'rigs.cpp',
+    dependencies: base_dep, include_directories: test_include),
   include_directories: test_include,
   dependencies: base_dep)
