@@ -2,6 +2,16 @@
 # A folder adds to `plugins` as {name: {'sources': ..., 'dependencies': ...}}.
 plugins = {}
 
+subdir('simt')
+# Never unloaded, as its threads run until the process ends.
+simt_lib = shared_library('weft-simt', simt_sources,
+  include_directories: [weft_include, simt_include],
+  dependencies: simt_deps,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: '-Wl,-z,nodelete',
+  install: true)
+simt_dep = declare_dependency(link_with: simt_lib, include_directories: simt_include)
+
 subdir('base')
 subdir('bootstrap')
 
@@ -16,3 +26,4 @@ endforeach
 plugin_dir = meson.current_build_dir()
 
 subdir('tools/oshrun')
+subdir('tools/compiler')

@@ -1,0 +1,147 @@
+#include "weft/simt/device.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+#include "weft/simt/failure.h"
+
+namespace simt {
+namespace {
+
+std::atomic<bool> initialized = false;
+
+std::size_t number_from(const char* variable, std::size_t fallback, std::size_t most) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr || *value == '\0') return fallback;
+  const std::string_view text = value;
+  std::size_t number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  const std::size_t unit = rest + 1 == text.end() ? std::string_view("KMGT").find(*rest) + 1 : 0;
+  const std::size_t shift = 10 * unit;
+  if (error != std::errc() || (rest != text.end() && unit == 0) || number > most >> shift) {
+    complain("%s is '%s', but must be a whole number from 0 to %zu", variable, value, most);
+    throw Failure{cudaErrorInitializationError};
+  }
+  return number << shift;
+}
+
+// The variable has another owner, who reports bad values.
+bool checking_is_on() {
+  const char* value = std::getenv("WEFT_CHECK");
+  for (const char* on : {"1", "true", "yes", "on"}) {
+    if (value != nullptr && strcasecmp(value, on) == 0) return true;
+  }
+  return false;
+}
+
+Settings read_settings() {
+  const auto ram = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return {
+      .devices = static_cast<unsigned>(number_from("SIMT_DEVICES", 1, limits::devices)),
+      .memory_bytes = number_from("SIMT_MEMORY", ram / 4, std::size_t{1} << 46),
+      .peer_access = number_from("SIMT_PEER_ACCESS", 1, 1) != 0,
+      .peer_atomics = number_from("SIMT_PEER_ATOMICS", 1, 1) != 0,
+      .strict = number_from("SIMT_STRICT", checking_is_on(), 1) != 0,
+  };
+}
+
+struct Devices : std::array<Device, limits::devices> {
+  Devices() {
+    for (int ordinal = 0; Device & device : *this) device.ordinal = ordinal++;
+  }
+};
+
+}  // namespace
+
+const Settings& settings() {
+  static const Settings values = read_settings();
+  return values;
+}
+
+void initialize() {
+  if (is_initialized()) return;
+  require(settings().devices > 0, cudaErrorNoDevice);
+  initialized = true;
+}
+
+bool is_initialized() { return initialized; }
+
+void Device::throw_if_failed() const { require(!has_failed(), error); }
+
+Device& device_at(int ordinal) {
+  require(static_cast<unsigned>(ordinal) < settings().devices, cudaErrorInvalidDevice);
+  return immortal<Devices>()[ordinal];
+}
+
+ContextStack& context_stack() {
+  thread_local ContextStack stack;
+  return stack;
+}
+
+Device& bind_for_runtime(Device& device) {
+  device.used_by_runtime.store(true, std::memory_order_relaxed);
+  context_stack().replace_top(device);
+  return device;
+}
+
+Device& current_device() {
+  Device* bound = context_stack().top();
+  Device& device = bind_for_runtime(bound != nullptr ? *bound : device_at(0));
+  device.throw_if_failed();
+  return device;
+}
+
+void ContextStack::push(Device& device) {
+  require(depth_ < ordinals_.size(), cudaErrorMemoryAllocation);
+  ordinals_[depth_++] = device.ordinal;
+}
+
+Device* ContextStack::pop() {
+  Device* device = top();
+  if (device != nullptr) --depth_;
+  return device;
+}
+
+int attribute_of(const Device& device, int attribute) {
+  switch (attribute) {
+    case cudaDevAttrMaxThreadsPerBlock: return limits::threads_per_block;
+    case cudaDevAttrMaxBlockDimX: return limits::block.x;
+    case cudaDevAttrMaxBlockDimY: return limits::block.y;
+    case cudaDevAttrMaxBlockDimZ: return limits::block.z;
+    case cudaDevAttrMaxGridDimX: return limits::grid.x;
+    case cudaDevAttrMaxGridDimY: return limits::grid.y;
+    case cudaDevAttrMaxGridDimZ: return limits::grid.z;
+    case cudaDevAttrMaxSharedMemoryPerBlock: return limits::shared_bytes;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return limits::shared_bytes_on_request;
+    case cudaDevAttrWarpSize: return warpSize;
+    case cudaDevAttrClockRate: return 1'000'000;  // kHz: clock64() counts nanoseconds
+    case cudaDevAttrMultiProcessorCount: return limits::multiprocessors;
+    case cudaDevAttrMaxThreadsPerMultiProcessor: return limits::threads_per_multiprocessor;
+    case cudaDevAttrMaxBlocksPerMultiprocessor: return limits::blocks_per_multiprocessor;
+    case cudaDevAttrComputeCapabilityMajor: return 8;
+    case cudaDevAttrPciDomainId: return 0xffff;  // where no real device is
+    case cudaDevAttrPciBusId: return device.ordinal + 1;
+    case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING: return CU_GPU_DIRECT_RDMA_WRITES_ORDERING_NONE;
+    case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS: return CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST;
+    // A card can be given the memory like any other, unless it is locked away from the host.
+    case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED: return !settings().strict;
+    case cudaDevAttrCanMapHostMemory:
+    case cudaDevAttrConcurrentKernels:
+    case cudaDevAttrUnifiedAddressing:
+    case cudaDevAttrCooperativeLaunch:
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED: return 1;
+    case cudaDevAttrComputeCapabilityMinor:
+    case cudaDevAttrPciDeviceId:
+    case cudaDevAttrHostNativeAtomicSupported:
+    case CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED: return 0;
+    default: throw Failure{cudaErrorInvalidValue};
+  }
+}
+
+}  // namespace simt

@@ -1,0 +1,78 @@
+// The simulated GPUs: their limits, their settings, and which one a thread uses.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace simt {
+
+namespace limits {
+inline constexpr unsigned devices = 64;
+inline constexpr unsigned threads_per_block = 1024;
+inline constexpr dim3 block{1024, 1024, 64};
+inline constexpr dim3 grid{0x7fffffff, 65535, 65535};
+inline constexpr std::size_t shared_bytes = 48 << 10;
+inline constexpr std::size_t shared_bytes_on_request = 227 << 10;
+
+// These bound a kernel's OS threads and fibres. A process can have about 32,000 guarded stacks.
+inline constexpr unsigned multiprocessors = 8;
+inline constexpr unsigned blocks_per_multiprocessor = 4;
+inline constexpr unsigned threads_per_multiprocessor = 1024;
+}  // namespace limits
+
+struct Settings {
+  unsigned devices;
+  std::size_t memory_bytes;
+  bool peer_access;
+  bool peer_atomics;
+  bool strict;
+};
+const Settings& settings();
+
+// A device is also its one context, the primary one.
+struct Device {
+  int ordinal = 0;
+  std::atomic<cudaError_t> error = cudaSuccess;  // of the first kernel that failed; it stays
+  std::atomic<std::size_t> used_bytes = 0;
+  std::atomic<std::uint64_t> enabled_peers = 0;
+  std::atomic<int> retains = 0;
+  std::atomic<bool> used_by_runtime = false;
+
+  bool has_failed() const { return error.load(std::memory_order_relaxed) != cudaSuccess; }
+  void throw_if_failed() const;
+  bool can_reach(const Device& owner) const { return &owner == this || settings().peer_access; }
+};
+
+Device& device_at(int ordinal);
+
+// A thread's contexts. It has no destructor, as exit handlers call CUDA after the thread's destructors have run.
+class ContextStack {
+ public:
+  Device* top() const { return depth_ == 0 ? nullptr : &device_at(ordinals_[depth_ - 1]); }
+  void push(Device& device);
+  Device* pop();
+  void replace_top(Device& device) {
+    pop();
+    push(device);
+  }
+
+ private:
+  std::array<std::uint8_t, 31> ordinals_{};
+  std::uint8_t depth_ = 0;
+};
+ContextStack& context_stack();
+
+Device& bind_for_runtime(Device& device);
+
+// The device of a runtime call: the bound one, else the first, which it binds. Throws if a kernel has failed there.
+Device& current_device();
+
+// The runtime and the driver number their attributes alike.
+int attribute_of(const Device& device, int attribute);
+
+}  // namespace simt

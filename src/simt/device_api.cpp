@@ -1,0 +1,240 @@
+// The runtime's and the driver's calls about devices and contexts.
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstring>
+#include <functional>
+#include <string_view>
+
+#include "weft/simt/device.h"
+#include "weft/simt/failure.h"
+
+namespace simt {
+namespace {
+
+CUcontext handle_of(Device* device) { return reinterpret_cast<CUcontext>(device); }
+
+Device& device_of(CUcontext context) {
+  for (unsigned ordinal = 0; ordinal < settings().devices; ++ordinal) {
+    if (handle_of(&device_at(ordinal)) == context) return device_at(ordinal);
+  }
+  throw Failure{cudaErrorDeviceUninitialized};
+}
+
+Device& existing(Device* device) {
+  require(device != nullptr, cudaErrorDeviceUninitialized);
+  return *device;
+}
+
+// The same in every process of a host, and different between hosts.
+cudaUUID_t uuid_of(const Device& device) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const std::size_t hash = std::hash<std::string_view>()(host.data());
+  cudaUUID_t uuid{"simt"};
+  std::memcpy(uuid.bytes + 4, &hash, sizeof(hash));
+  uuid.bytes[15] = static_cast<char>(device.ordinal);
+  return uuid;
+}
+
+cudaDeviceProp properties_of(const Device& device) {
+  const auto get = [&](cudaDeviceAttr attribute) { return attribute_of(device, attribute); };
+  return {
+      .name = {"CPU backend (simulated GPU)"},
+      .uuid = uuid_of(device),
+      .totalGlobalMem = settings().memory_bytes,
+      .sharedMemPerBlock = limits::shared_bytes,
+      .sharedMemPerBlockOptin = limits::shared_bytes_on_request,
+      .warpSize = warpSize,
+      .maxThreadsPerBlock = limits::threads_per_block,
+      .maxThreadsDim = {limits::block.x, limits::block.y, limits::block.z},
+      .maxGridSize = {limits::grid.x, limits::grid.y, limits::grid.z},
+      .major = get(cudaDevAttrComputeCapabilityMajor),
+      .minor = get(cudaDevAttrComputeCapabilityMinor),
+      .multiProcessorCount = limits::multiprocessors,
+      .maxThreadsPerMultiProcessor = limits::threads_per_multiprocessor,
+      .maxBlocksPerMultiProcessor = limits::blocks_per_multiprocessor,
+      .canMapHostMemory = get(cudaDevAttrCanMapHostMemory),
+      .concurrentKernels = get(cudaDevAttrConcurrentKernels),
+      .unifiedAddressing = get(cudaDevAttrUnifiedAddressing),
+      .cooperativeLaunch = get(cudaDevAttrCooperativeLaunch),
+      .hostNativeAtomicSupported = get(cudaDevAttrHostNativeAtomicSupported),
+      .pciBusID = get(cudaDevAttrPciBusId),
+      .pciDeviceID = get(cudaDevAttrPciDeviceId),
+      .pciDomainID = get(cudaDevAttrPciDomainId),
+  };
+}
+
+std::array<char, 16> bus_id_of(const Device& device) {
+  std::array<char, 16> text{};
+  std::snprintf(text.data(), text.size(), "%04X:%02X:00.0", attribute_of(device, cudaDevAttrPciDomainId),
+                attribute_of(device, cudaDevAttrPciBusId));
+  return text;
+}
+
+// As in CUDA, a device is not its own peer.
+bool are_peers(const Device& device, const Device& peer) { return &device != &peer && device.can_reach(peer); }
+
+}  // namespace
+}  // namespace simt
+
+inline namespace simt_api {
+using namespace simt;
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return note_error(error_of([&] { output(version) = CUDART_VERSION; }));
+}
+
+cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  if (count != nullptr) *count = 0;
+  return runtime_call([&] { output(count) = settings().devices; });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return runtime_call([&] { bind_for_runtime(device_at(device)); });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return runtime_call([&] {
+    const Device* bound = context_stack().top();
+    output(device) = bound != nullptr ? bound->ordinal : 0;
+  });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return runtime_call([&] { output(properties) = properties_of(device_at(device)); });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return runtime_call([&] { output(value) = attribute_of(device_at(device), attribute); });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
+  return runtime_call([&] {
+    require(text != nullptr && length > 0);
+    std::snprintf(text, length, "%s", bus_id_of(device_at(device)).data());
+  });
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  return runtime_call([&] {
+    require(text != nullptr);
+    int ordinal = 0;
+    while (strcasecmp(bus_id_of(device_at(ordinal)).data(), text) != 0) ++ordinal;
+    output(device) = ordinal;
+  });
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return runtime_call([&] { output(can) = are_peers(device_at(device), device_at(peer)); });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return runtime_call([&] {
+    Device& device = current_device();
+    require(flags == 0);
+    require(are_peers(device, device_at(peer)), cudaErrorInvalidDevice);
+    const std::uint64_t bit = std::uint64_t{1} << peer;
+    require((device.enabled_peers.fetch_or(bit) & bit) == 0, cudaErrorPeerAccessAlreadyEnabled);
+  });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int device, int peer) {
+  return runtime_call([&] {
+    require(device != peer, cudaErrorInvalidDevice);
+    const bool access = are_peers(device_at(device), device_at(peer));
+    switch (attribute) {
+      case cudaDevP2PAttrPerformanceRank: output(value) = 0; break;
+      case cudaDevP2PAttrAccessSupported: output(value) = access; break;
+      case cudaDevP2PAttrNativeAtomicSupported: output(value) = access && settings().peer_atomics; break;
+      default: throw Failure{cudaErrorInvalidValue};
+    }
+  });
+}
+
+CUresult cuInit(unsigned flags) {
+  return flags == 0 ? static_cast<CUresult>(error_of(initialize)) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  return static_cast<CUresult>(error_of([&] { output(version) = CUDA_VERSION; }));
+}
+
+CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
+  return driver_call([&] { output(mode) = CU_MODULE_EAGER_LOADING; });
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  return driver_call([&] { output(count) = settings().devices; });
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return driver_call([&] { output(device) = device_at(ordinal).ordinal; });
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  return driver_call([&] { output(value) = attribute_of(device_at(device), attribute); });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return driver_call([&] {
+    output(context) = handle_of(&device_at(device));
+    ++device_at(device).retains;
+  });
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  return driver_call([&] {
+    require(device_at(device).retains > 0, cudaErrorDeviceUninitialized);
+    --device_at(device).retains;
+  });
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  return driver_call([&] {
+    output(flags) = 0;
+    output(active) = device_at(device).retains > 0 || device_at(device).used_by_runtime;
+  });
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return driver_call([&] { output(context) = handle_of(context_stack().top()); });
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return driver_call([&] {
+    if (context == nullptr) {
+      context_stack().pop();
+    } else {
+      context_stack().replace_top(device_of(context));
+    }
+  });
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return driver_call([&] { context_stack().push(device_of(context)); });
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  return driver_call([&] {
+    Device& popped = existing(context_stack().pop());
+    if (context != nullptr) *context = handle_of(&popped);
+  });
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return driver_call([&] { output(device) = existing(context_stack().top()).ordinal; });
+}
+
+CUresult cuFlushGPUDirectRDMAWrites(CUflushGPUDirectRDMAWritesTarget /*target*/,
+                                    CUflushGPUDirectRDMAWritesScope /*scope*/) {
+  return driver_call([&] {
+    existing(context_stack().top());
+    // Pairs with the acquire of the kernel that reads the flag which the caller writes next.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  });
+}
+
+}  // namespace simt_api

@@ -1,0 +1,52 @@
+// One run of a kernel: its blocks, shared out among OS threads.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "weft/simt/device.h"
+#include "weft/simt/waiting.h"
+
+namespace simt {
+
+inline std::uint64_t volume(dim3 shape) { return std::uint64_t{shape.x} * shape.y * shape.z; }
+
+unsigned blocks_per_multiprocessor(unsigned threads, std::size_t shared_bytes);
+unsigned resident_blocks(const Configuration& shape);
+
+struct Launch {
+  Device* device;
+  Configuration shape;
+  std::shared_ptr<const BoundKernel> kernel;
+  bool cooperative;
+};
+
+class Grid : public std::enable_shared_from_this<Grid> {
+ public:
+  // Returns when every block has ended. The calling thread runs blocks too.
+  static void run(const Launch& launch);
+
+  explicit Grid(const Launch& launch);
+
+  // Runs blocks on the calling thread until none is left to start.
+  void work();
+
+  // The launch lives only until the last block ends, which a late helper may outlast.
+  const Launch& launch() const { return launch_; }
+
+  // The barrier over all blocks. Each arrives once, and then polls with what it got.
+  std::uint64_t arrive() { return (arrivals_++ / blocks_ + 1) * blocks_; }
+  bool all_arrived(std::uint64_t goal) const { return arrivals_ >= goal; }
+
+ private:
+  const Launch& launch_;
+  const std::uint64_t blocks_;
+  const unsigned most_workers_;
+  std::atomic<unsigned> workers_ = 1;
+  std::atomic<std::uint64_t> started_ = 0;
+  std::atomic<std::uint64_t> arrivals_ = 0;
+  Counter ended_;
+};
+
+}  // namespace simt

@@ -1,0 +1,59 @@
+// Which addresses are GPU or pinned memory, and who may touch them.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "weft/simt/device.h"
+
+namespace simt {
+
+enum class Origin { malloc, managed, host_alloc, host_register, map };
+
+struct Region {
+  char* start;
+  std::size_t bytes;
+  Origin origin;
+  Device* device;
+  int protection = PROT_READ | PROT_WRITE;
+  std::shared_ptr<void> backing = nullptr;  // kept alive for as long as the region
+
+  char* end() const { return start + bytes; }
+  bool on_gpu() const { return origin == Origin::malloc || origin == Origin::map; }
+  bool is_pinned() const { return origin == Origin::host_alloc || origin == Origin::host_register; }
+};
+
+std::optional<Region> region_at(const void* address);
+bool overlaps_a_region(const void* start, std::size_t bytes);
+void add_region(const Region& region);
+void remove_region(const void* start);
+void set_protection(const void* start, int protection);
+
+// The region in which a copy begins, if any. Throws unless the rest is there too, and allows `access`.
+std::optional<Region> check_range(const void* start, std::size_t bytes, int access);
+
+// A share of a device's memory.
+class Charge {
+ public:
+  Charge(Device& device, std::size_t bytes);
+  Charge(const Charge&) = delete;
+  ~Charge() { device_.used_bytes -= bytes_; }
+
+ private:
+  Device& device_;
+  std::size_t bytes_;
+};
+
+// In strict mode GPU memory can be touched only while one of these exists.
+class GpuAtWork {
+ public:
+  GpuAtWork();
+  GpuAtWork(const GpuAtWork&) = delete;
+  ~GpuAtWork();
+};
+
+}  // namespace simt

@@ -1,0 +1,203 @@
+// Streams and events.
+#include <algorithm>
+
+#include "weft/simt/capture.h"
+#include "weft/simt/handles.h"
+#include "weft/simt/streams.h"
+
+namespace simt {
+namespace {
+
+// Priorities are kept and reported, but every stream's thread is scheduled alike.
+constexpr int least_priority = 0;
+constexpr int greatest_priority = -5;
+
+// What an event stands for since it was last recorded.
+struct Record {
+  Marker marker;
+  std::shared_ptr<Clock::time_point> time;  // valid once the marker is reached
+  std::optional<CapturePoint> captured;
+};
+
+class Event {
+ public:
+  explicit Event(bool timed) : timed_(timed) {}
+
+  void record(Stream& stream) {
+    Record record{.marker = {}, .time = nullptr, .captured = capture_point(stream)};
+    if (!record.captured) {
+      Work stamp;
+      if (timed_) {
+        record.time = std::make_shared<Clock::time_point>();
+        stamp = [time = record.time] { *time = Clock::now(); };
+      }
+      record.marker = enqueue(stream, std::move(stamp));
+    }
+    const std::lock_guard lock(mutex_);
+    last_ = std::move(record);
+  }
+
+  Record last() {
+    const std::lock_guard lock(mutex_);
+    return last_;
+  }
+
+ private:
+  const bool timed_;
+  std::mutex mutex_;
+  Record last_;
+};
+using Events = Handles<cudaEvent_t, Event>;
+
+// For the host to look at or wait for.
+Record observe(cudaEvent_t event) {
+  Record record = Events::find(event)->last();
+  if (record.captured) refuse_during_capture(*record.captured);
+  require(!record.captured);
+  refuse_during_capture();
+  return record;
+}
+
+std::shared_ptr<Stream> observe(cudaStream_t handle) {
+  auto stream = find_stream(handle);
+  refuse_during_capture(*stream);
+  refuse_during_capture();
+  return stream;
+}
+
+void require_reached(const Marker& marker) {
+  const bool reached = marker.is_reached();
+  if (marker.stream) marker.stream->device.throw_if_failed();
+  // Whoever asks is likely to ask again at once, and the stream may need this core.
+  if (!reached) std::this_thread::yield();
+  require(reached, cudaErrorNotReady);
+}
+
+}  // namespace
+}  // namespace simt
+
+inline namespace simt_api {
+using namespace simt;
+
+cudaError_t cudaDeviceSynchronize() {
+  return runtime_call([&] {
+    refuse_during_capture(current_device());
+    synchronize(current_device());
+  });
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  return runtime_call([&] {
+    if (least != nullptr) *least = least_priority;
+    if (greatest != nullptr) *greatest = greatest_priority;
+  });
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return runtime_call([&] {
+    require(stream != nullptr && flags <= cudaStreamNonBlocking);
+    *stream = add_stream(make_stream(current_device(), flags, std::clamp(priority, greatest_priority, least_priority)));
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, least_priority);
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, cudaStreamDefault); }
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return runtime_call([&] { destroy_stream(stream); });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return runtime_call([&] { output(flags) = find_stream(stream)->flags; });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return runtime_call([&] { output(priority) = find_stream(stream)->priority; });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return runtime_call([&] {
+    const auto found = observe(stream);
+    for (const Marker& marker : is_legacy(*found) ? pending_before(*found) : Markers{found->end()})
+      require_reached(marker);
+    found->device.throw_if_failed();
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return runtime_call([&] {
+    const auto found = observe(stream);
+    if (is_legacy(*found)) return synchronize(*found);
+    found->end().wait();
+    found->device.throw_if_failed();
+  });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  return runtime_call([&] {
+    require(flags == 0);
+    const auto found = find_stream(stream);
+    const Record record = Events::find(event)->last();
+    if (record.captured) {
+      require(!is_legacy(*found), cudaErrorStreamCaptureImplicit);
+      join_capture(*found, *record.captured);
+    } else if (record.marker.stream) {
+      refuse_during_capture(*found, cudaErrorStreamCaptureIsolation);
+      enqueue(*found, nullptr, {record.marker});
+    }
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return runtime_call([&] {
+    require(function != nullptr);
+    enqueue(*find_stream(stream), [=] { function(data); });
+  });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return runtime_call([&] {
+    current_device();
+    require(event != nullptr && (flags & ~(cudaEventBlockingSync | cudaEventDisableTiming)) == 0);
+    *event = Events::add(std::make_shared<Event>((flags & cudaEventDisableTiming) == 0));
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, cudaEventDefault); }
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return runtime_call([&] { Events::remove(event); });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return runtime_call([&] { Events::find(event)->record(*find_stream(stream)); });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return runtime_call([&] { require_reached(observe(event).marker); });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return runtime_call([&] {
+    const Marker marker = observe(event).marker;
+    marker.wait();
+    require_reached(marker);
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return runtime_call([&] {
+    const auto time_of = [](cudaEvent_t event) {
+      const Record record = observe(event);
+      require(record.time != nullptr, cudaErrorInvalidResourceHandle);
+      require_reached(record.marker);
+      return *record.time;
+    };
+    output(milliseconds) = std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count();
+  });
+}
+
+}  // namespace simt_api
