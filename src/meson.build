@@ -14,6 +14,7 @@ simt_dep = declare_dependency(link_with: simt_lib, include_directories: simt_inc
 
 subdir('base')
 subdir('bootstrap')
+subdir('transport')
 
 plugin_targets = []
 foreach name, plugin : plugins

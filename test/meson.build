@@ -18,3 +18,4 @@ test_options = ['optimization=0']
 subdir('support')
 subdir('base')
 subdir('bootstrap')
+subdir('transport')

@@ -25,6 +25,9 @@ class GpuAccess {
 
   // Makes what a network card has written visible to running kernels. Does nothing on GPUs that order it themselves.
   virtual void flush_network_writes() = 0;
+
+  // Whether this is such a GPU, which spares its peers a message after their writes.
+  virtual bool orders_network_writes() { return false; }
 };
 
 }  // namespace weft

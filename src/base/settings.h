@@ -17,6 +17,12 @@ struct Settings {
 
   std::optional<int> near;
   std::optional<std::string> transport;
+  std::optional<std::string> verbs_card;
+  std::optional<int> verbs_port;
+  std::optional<int> verbs_gid;
+  std::optional<std::string> verbs_mtu;
+  std::optional<int> verbs_pkey;
+  std::optional<int> verbs_sl;
 
   std::optional<std::string> bootstrap_interface;
   std::optional<std::string> plugin_dir;

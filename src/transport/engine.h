@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,12 @@ inline constexpr std::size_t kWholeWordBytes = 16 * 1024;
 // When a call returns: once its local operand is free (a put) or filled (a get), or at once, leaving that to quiet.
 enum class Return : bool { when_done, at_once };
 
+// Where a PE is on its host, so that it gets the nearest card.
+struct Location {
+  std::optional<std::string> gpu_pci_id;
+  int local_rank = 0;
+};
+
 struct Description {
   std::string transport;                 // "verbs" or "ucx"
   std::string card;                      // "mlx5_0 port 1, RoCE, GID 3, MTU 4096"
@@ -35,8 +42,7 @@ struct Description {
 class Engine {
  public:
   struct Options {
-    // The PCI address of this PE's GPU, if it has one yet. The nearest card is used.
-    std::string gpu_bus_id;
+    Location location;
     // Is told of a lost peer, a failed completion or a bad message, on whichever thread saw it. It must not return.
     std::function<void(const std::string& message)> fail;
   };

@@ -2,28 +2,27 @@
 // those. The engine's lock guards it.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <vector>
 
 namespace weft::transport {
 
 class Queue {
  public:
+  bool holds(int pe) const { return static_cast<std::size_t>(pe) < listed_.size() && listed_[pe]; }
+
   void add(int pe) {
-    const std::size_t word = pe / 64;
-    const std::uint64_t bit = std::uint64_t{1} << pe % 64;
-    if (word >= listed_.size()) listed_.resize(word + 1);
-    if ((listed_[word] & bit) != 0) return;
-    listed_[word] |= bit;
+    if (holds(pe)) return;
+    if (static_cast<std::size_t>(pe) >= listed_.size()) listed_.resize(pe + 1);
+    listed_[pe] = true;
     pes_.push_back(pe);
   }
 
   template <class Predicate>
   void remove_if(Predicate finished) {
     std::erase_if(pes_, [&](int pe) {
-      if (!finished(pe)) return false;
-      listed_[pe / 64] &= ~(std::uint64_t{1} << pe % 64);
-      return true;
+      listed_[pe] = !finished(pe);
+      return !listed_[pe];
     });
   }
 
@@ -31,7 +30,7 @@ class Queue {
 
  private:
   std::vector<int> pes_;
-  std::vector<std::uint64_t> listed_;  // one bit a PE
+  std::vector<bool> listed_;
 };
 
 }  // namespace weft::transport

@@ -1,0 +1,85 @@
+// Who drives the protocol, and when: the engine's lock, the program's threads while they wait, and the background
+// thread otherwise.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "weft/transport/pacer.h"
+#include "weft/transport/progress_thread.h"
+#include "weft/transport/protocol.h"
+
+namespace weft::transport {
+
+class Driver {
+ public:
+  using Lock = std::unique_lock<std::mutex>;
+  using Fail = std::function<void(const std::string&)>;
+
+  Driver(Transport& transport, Protocol& protocol, Fail fail);
+
+  void stop() { thread_.stop(); }
+
+  // Runs `step(lock)` for one of the program's threads, and leaves what it has not finished to the background thread.
+  template <class Step>
+  void run(Step step) {
+    Lock lock(mutex_);
+    try {
+      step(lock);
+      hand_over();
+    } catch (const std::exception& error) {
+      fail(error);
+    }
+  }
+
+  // Within run(): drives progress until `done()`. Other threads get the lock between idle turns.
+  template <class Condition>
+  void wait(Lock& lock, Condition done) {
+    for (unsigned idle = 0; !done();) {
+      idle = drive() ? 0 : idle + 1;
+      if (idle == 0) continue;
+      lock.unlock();
+      pause_briefly(idle);
+      lock.lock();
+    }
+  }
+
+  // Within run(): one turn of such a wait.
+  bool drive();
+
+  Pacer& pacer() { return pacer_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void hand_over() {
+    if (alarm_set_ || !(protocol_.has_unsent() || asleep_)) return;
+    wake_if_needed();
+  }
+  void wake_if_needed();
+  [[noreturn]] void fail(const std::exception& error);
+
+  ProgressThread::Rest background_turn();
+
+  Transport& transport_;
+  Protocol& protocol_;
+  const Fail fail_;
+  std::mutex mutex_;
+  Pacer pacer_;
+
+  // The background thread reads these two before it takes the lock, so as not to queue behind a thread that waits.
+  std::atomic<bool> driven_ = false;     // by the program, since the background thread last looked
+  std::atomic<bool> alarm_set_ = false;  // for the sake of something packed
+  bool asleep_ = false;                  // until the network wakes it
+
+  // The background thread's own.
+  std::chrono::nanoseconds standby_{};
+  Clock::time_point last_work_;
+
+  ProgressThread thread_;
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,220 @@
+#include "weft/transport/engine.h"
+
+#include <algorithm>
+
+#include "weft/base/error.h"
+#include "weft/base/log.h"
+#include "weft/transport/choice.h"
+#include "weft/transport/driver.h"
+#include "weft/transport/protocol.h"
+
+namespace weft::transport {
+
+using Lock = Driver::Lock;
+
+struct Engine::Parts {
+  Parts(Bootstrap& job, Options options)
+      : bootstrap(job),
+        choice(choose_transport(job, options.location)),
+        protocol(*choice.transport, job.rank(), job.size()),
+        memory(protocol.memory()),
+        driver(*choice.transport, protocol, std::move(options.fail)) {}
+
+  // Runs `operation(peer, company)`, which does not wait, and sends it or leaves it packed.
+  template <class Operation>
+  Peer& start(Queue& queue, int pe, Operation operation) {
+    Peer& peer = protocol.peer(pe);
+    queue.add(pe);
+    const Company company = driver.pacer().next_operation(peer);
+    const bool first_in_message = peer.packed == 0;
+    operation(peer, company);
+    if (company == Company::alone) protocol.send(peer, Pacer::expects_quiet(peer));
+    if (first_in_message) Pacer::note_send(peer);
+    return peer;
+  }
+
+  template <class Operation>
+  void put(Queue& queue, int pe, Return when, Operation operation) {
+    driver.run([&](Lock& lock) {
+      const std::uint64_t lent_before = protocol.peer(pe).last_lent;
+      const Peer& peer = start(queue, pe, operation);
+      if (when == Return::when_done && peer.last_lent != lent_before) await(lock, Protocol::sources_free(peer));
+    });
+  }
+
+  template <class Operation>
+  void get(Queue& queue, int pe, Return when, Operation operation) {
+    driver.run([&](Lock& lock) {
+      if (when == Return::at_once) return void(start(queue, pe, operation));
+      Peer& peer = protocol.peer(pe);
+      operation(peer, Company::alone);
+      await(lock, Protocol::operands_done(peer));
+    });
+  }
+
+  void await(Lock& lock, const Mark& mark) {
+    driver.wait(lock, [&] { return protocol.reached(mark); });
+  }
+
+  // `pes` is a copy, as other threads may add to its source during the wait.
+  void complete(Lock& lock, const std::vector<int> pes) {  // NOLINT(performance-unnecessary-value-param)
+    driver.pacer().note_wait();
+    std::vector<Mark> marks;
+    marks.reserve(pes.size());
+    for (const int pe : pes) {
+      Pacer::note_quiet(protocol.peer(pe));
+      marks.push_back(protocol.completion(protocol.peer(pe)));
+    }
+    for (const Mark& mark : marks) await(lock, mark);
+  }
+
+  // Collective.
+  void complete_everywhere() {
+    driver.run([&](Lock& lock) { complete(lock, protocol.known_pes()); });
+    bootstrap.barrier();
+  }
+
+  Bootstrap& bootstrap;
+  Choice choice;
+  Protocol protocol;
+  Memory& memory;
+  Driver driver;
+  bool warned[2] = {};  // of host memory, and of GPU memory, that no card reaches
+};
+
+Engine::Engine(Bootstrap& bootstrap, Options options)
+    : parts_(std::make_unique<Parts>(bootstrap, std::move(options))) {}
+
+Engine::~Engine() = default;
+
+void Engine::close() {
+  parts_->complete_everywhere();
+  // No PE looks at the network after this, so none sees the others leave.
+  parts_->driver.stop();
+  parts_->bootstrap.barrier();
+}
+
+std::vector<std::string> Engine::survey() { return survey_transports(); }
+
+const Description& Engine::description() const { return parts_->choice.description; }
+
+void Engine::attach(GpuAccess& gpu) {
+  parts_->driver.run([&](Lock&) { parts_->memory.gpu = &gpu; });
+}
+
+void Engine::add_range(Place start, void* address, std::size_t bytes) {
+  Parts& parts = *parts_;
+  Rdma* const rdma = parts.choice.transport->rdma();
+
+  // A peer may use the range as soon as it has left the exchange, so it opens first.
+  Range* range = nullptr;
+  parts.driver.run([&](Lock&) { range = &parts.memory.ranges.add(start, static_cast<std::byte*>(address), bytes); });
+  if (rdma == nullptr) return parts.bootstrap.barrier();
+
+  GpuAccess* const gpu = range->in_gpu() ? parts.memory.gpu : nullptr;
+  std::unique_ptr<Registration> registration;
+  Window window;
+  std::string complaint;
+  try {
+    registration = rdma->register_memory(range->address, bytes, gpu);
+    window = {reinterpret_cast<std::uintptr_t>(address), registration->remote_key,
+              gpu != nullptr && !gpu->orders_network_writes()};
+  } catch (const Error& error) {
+    complaint = error.what();
+  }
+  std::vector<Window> windows = parts.bootstrap.allgather(window);
+
+  const auto closed = std::ranges::find(windows, 0U, &Window::address);
+  if (closed != windows.end() && !std::exchange(parts.warned[range->in_gpu()], true) &&
+      closed - windows.begin() == parts.bootstrap.rank()) {
+    log_line(fmt::format("PE {} copies through host buffers, which is slower than RDMA: {}", parts.bootstrap.rank(),
+                         complaint));
+  }
+  parts.driver.run([&](Lock&) {
+    range->registration = std::move(registration);
+    range->windows = std::move(windows);
+  });
+}
+
+void Engine::remove_range(Place start) {
+  parts_->complete_everywhere();
+  parts_->driver.run([&](Lock&) { parts_->memory.ranges.remove(start); });
+}
+
+void Engine::put(Queue& queue, int pe, Place to, const void* from, std::size_t bytes, Return when) {
+  parts_->put(queue, pe, when, [&](Peer& peer, Company company) {
+    parts_->protocol.put(peer, to, parts_->memory.operand(from), bytes, company);
+  });
+}
+
+void Engine::put_value(Queue& queue, int pe, Place to, std::uint64_t value, std::size_t width) {
+  parts_->put(queue, pe, Return::at_once, [&](Peer& peer, Company company) {
+    parts_->protocol.put(peer, to, Operand::host(&value), width, company);
+  });
+}
+
+void Engine::put_strided(Queue& queue, int pe, Place to, const void* from, const Strides& strides) {
+  parts_->put(queue, pe, Return::when_done, [&](Peer& peer, Company) {
+    parts_->protocol.put_strided(peer, to, parts_->memory.operand(from), strides);
+  });
+}
+
+void Engine::put_signal(Queue& queue, int pe, Place to, const void* from, std::size_t bytes, Place signal,
+                        const Atomic& update, Return when) {
+  parts_->put(queue, pe, when, [&](Peer& peer, Company) {
+    parts_->protocol.put(peer, to, parts_->memory.operand(from), bytes, Company::in_burst);
+    parts_->protocol.signal(peer, signal, update);
+  });
+}
+
+void Engine::get(Queue& queue, int pe, void* to, Place from, std::size_t bytes, Return when) {
+  parts_->get(queue, pe, when,
+              [&](Peer& peer, Company) { parts_->protocol.get(peer, parts_->memory.operand(to), from, bytes); });
+}
+
+void Engine::get_strided(Queue& queue, int pe, void* to, Place from, const Strides& strides) {
+  parts_->get(queue, pe, Return::when_done, [&](Peer& peer, Company) {
+    parts_->protocol.get_strided(peer, parts_->memory.operand(to), from, strides);
+  });
+}
+
+void Engine::atomic(Queue& queue, int pe, Place word, const Atomic& request) {
+  parts_->put(queue, pe, Return::at_once, [&](Peer& peer, Company) { parts_->protocol.atomic(peer, word, request); });
+}
+
+std::uint64_t Engine::fetch_atomic(Queue& queue, int pe, Place word, const Atomic& request) {
+  std::uint64_t old = 0;
+  parts_->get(queue, pe, Return::when_done,
+              [&](Peer& peer, Company) { parts_->protocol.fetch_atomic(peer, word, request, Operand::host(&old)); });
+  return old;
+}
+
+void Engine::fetch_atomic_nbi(Queue& queue, int pe, Place word, const Atomic& request, void* fetched) {
+  parts_->get(queue, pe, Return::at_once, [&](Peer& peer, Company) {
+    parts_->protocol.fetch_atomic(peer, word, request, parts_->memory.operand(fetched));
+  });
+}
+
+void Engine::fence() { parts_->protocol.fence(); }
+
+void Engine::quiet(Queue& queue) {
+  Protocol& protocol = parts_->protocol;
+  parts_->driver.run([&](Lock& lock) {
+    parts_->complete(lock, queue.pes());
+    queue.remove_if([&](int pe) { return protocol.is_complete(protocol.peer(pe)); });
+  });
+}
+
+void Engine::quiet(Queue& queue, int pe) {
+  parts_->driver.run([&](Lock& lock) {
+    if (queue.holds(pe)) parts_->complete(lock, {pe});
+  });
+}
+
+bool Engine::progress() {
+  bool any = false;
+  parts_->driver.run([&](Lock&) { any = parts_->driver.drive(); });
+  return any;
+}
+
+}  // namespace weft::transport

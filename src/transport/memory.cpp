@@ -1,0 +1,85 @@
+#include "weft/transport/memory.h"
+
+#include "weft/base/error.h"
+#include "weft/platform/host.h"
+#include "weft/transport/engine.h"
+
+namespace weft::transport {
+namespace {
+
+using platform::Host;
+
+// Stores one Word if it is aligned and fits. The release pairs with the acquire of a PE that waits on the word.
+template <class Word>
+bool store_word(std::byte*& to, const std::byte*& from, const std::byte* end) {
+  if (reinterpret_cast<std::uintptr_t>(to) % sizeof(Word) != 0 || to + sizeof(Word) > end) return false;
+  Word word;
+  std::memcpy(&word, from, sizeof word);
+  Host::store_release(reinterpret_cast<Word*>(to), word);
+  to += sizeof word;
+  from += sizeof word;
+  return true;
+}
+
+// memcpy may split a word, or write it twice and so undo what its reader has written since.
+void store_words(std::byte* to, const std::byte* from, std::size_t bytes) {
+  const std::byte* const end = to + bytes;
+  while (to != end) {
+    store_word<std::uint64_t>(to, from, end) || store_word<std::uint32_t>(to, from, end) ||
+        store_word<std::uint16_t>(to, from, end) || store_word<std::uint8_t>(to, from, end);
+  }
+}
+
+bool is_valid(const Atomic& request) {
+  if (request.op > AtomicOp::float_add) return false;
+  if (request.width == 2) return request.op == AtomicOp::fetch || request.op == AtomicOp::set;
+  return request.width == 4 || request.width == 8;
+}
+
+}  // namespace
+
+bool Memory::in_gpu(const void* address) const {
+  const Range* range = ranges.holding(address);
+  return range != nullptr ? range->in_gpu() : gpu->holds(address);
+}
+
+void Memory::gather(std::byte* to, const Blocks& from) const {
+  const auto [block, count, stride] = from.shape;
+  for (std::int64_t i = 0; i < count; ++i) load(to + i * block, from.first + i * stride, block);
+}
+
+void Memory::store(Operand to, const std::byte* from, std::size_t bytes) const {
+  if (to.in_gpu) {
+    gpu->copy(to.address, from, bytes);
+  } else if (bytes <= kWholeWordBytes) {
+    store_words(to.address, from, bytes);
+  } else {
+    std::memcpy(to.address, from, bytes);
+  }
+}
+
+void Memory::scatter(const Blocks& to, const std::byte* from) const {
+  const auto [block, count, stride] = to.shape;
+  for (std::int64_t i = 0; i < count; ++i) store(to.first + i * stride, from + i * block, block);
+}
+
+std::uint64_t Memory::apply(Place word, const Atomic& request) {
+  if (!is_valid(request)) throw Error("there is no atomic {} of {} bytes", static_cast<int>(request.op), request.width);
+  const Operand target = at(word, request.width);
+  if (reinterpret_cast<std::uintptr_t>(target.address) % request.width != 0) {
+    throw Error("an atomic of {} bytes at offset {} is misaligned", request.width, word.offset);
+  }
+  if (!target.in_gpu) return Host::atomic(request, target.address);
+
+  alignas(std::uint64_t) std::byte before[sizeof(std::uint64_t)] = {};
+  alignas(std::uint64_t) std::byte after[sizeof(std::uint64_t)];
+  const bool blind = request.op == AtomicOp::set;
+  if (!blind) gpu->copy(before, target.address, request.width);
+  std::memcpy(after, before, sizeof after);
+  const std::uint64_t old = Host::atomic(request, after);
+  // Writing back an unchanged word could undo a signal that a near PE has stored meanwhile.
+  if (blind || std::memcmp(before, after, sizeof after) != 0) gpu->copy(target.address, after, request.width);
+  return old;
+}
+
+}  // namespace weft::transport

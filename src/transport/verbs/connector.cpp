@@ -1,0 +1,158 @@
+#include "weft/transport/verbs/connector.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace weft::transport::verbs {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kFirstRetry = 20ms;
+constexpr auto kLongestRetry = 1s;
+constexpr auto kPatience = 60s;
+
+// The card leaves room for a routing header before each datagram.
+constexpr std::size_t kSlotBytes = 128;
+constexpr std::size_t kHeaderBytes = sizeof(ibv_grh);
+
+}  // namespace
+
+Connector::Connector(const Card& card, ibv_srq* receives, const Setup& setup)
+    : card_(card),
+      receives_(receives),
+      setup_(setup),
+      incoming_(card, kDatagrams * kSlotBytes),
+      outgoing_(card, kDatagrams * kSlotBytes),
+      contacts_(setup.size) {
+  static_assert(kHeaderBytes + sizeof(Hello) <= kSlotBytes);
+  ibv_qp_init_attr wanted{};
+  wanted.qp_type = IBV_QPT_UD;
+  wanted.cap = {kDatagrams, kDatagrams, 1, 1, 0};
+  wanted.sq_sig_all = 1;
+  pair_ = card.create_pair(wanted, datagram_key());
+  for (int slot = 0; slot < kDatagrams; ++slot) expect_hello(slot);
+
+  ibv_qp_attr state{};
+  state.qp_state = IBV_QPS_RTR;
+  check(ibv_modify_qp(pair_.get(), &state, IBV_QP_STATE), "set up datagrams");
+  state.qp_state = IBV_QPS_RTS;
+  check(ibv_modify_qp(pair_.get(), &state, IBV_QP_STATE | IBV_QP_SQ_PSN), "set up datagrams");
+
+  // A card that has no reliable connections is passed over now, and does not fail the first put.
+  const Connection trial(card, receives, setup.rank);
+}
+
+// The card itself drops the datagrams of other jobs. Keys with the top bit set are privileged.
+std::uint32_t Connector::datagram_key() const { return setup_.key[0] & 0x7fffffff; }
+
+std::vector<std::byte> Connector::address() const {
+  const Address own{card_.port().address, pair_->qp_num};
+  const Bytes bytes = std::as_bytes(std::span(&own, 1));
+  return {bytes.begin(), bytes.end()};
+}
+
+void Connector::meet(Bytes addresses) {
+  addresses_.resize(setup_.size);
+  std::memcpy(addresses_.data(), addresses.data(), addresses_.size() * sizeof(Address));
+  for (int pe = 0; pe < setup_.size; ++pe) {
+    if (addresses_[pe].port.ethernet != card_.port().address.ethernet) {
+      throw Error("InfiniBand and RoCE cannot be mixed, and PE {} has the other", pe);
+    }
+  }
+}
+
+Connector::Contact& Connector::contact(int pe) {
+  if (!contacts_[pe]) {
+    auto fresh = std::make_unique<Contact>();
+    ibv_ah_attr route = card_.port().route_to(addresses_[pe].port);
+    const std::string action = fmt::format("find a route to PE {}", pe);
+    fresh->route = own(ibv_create_ah(card_.domain(), &route), action);
+    fresh->connection = std::make_unique<Connection>(card_, receives_, pe);
+    by_number_[fresh->connection->number()] = fresh->connection.get();
+    contacts_[pe] = std::move(fresh);
+  }
+  return *contacts_[pe];
+}
+
+Connection& Connector::reach(int pe) {
+  Contact& peer = contact(pe);
+  if (!peer.connection->is_open() && !std::exchange(peer.asking, true)) {
+    peer.first_ask = peer.next_ask = Clock::now();
+    asking_.push_back(pe);
+    retry();
+  }
+  return *peer.connection;
+}
+
+void Connector::retry() {
+  const Clock::time_point now = Clock::now();
+  std::erase_if(asking_, [&](int pe) {
+    Contact& peer = *contacts_[pe];
+    if (peer.connection->is_open()) return true;
+    if (now - peer.first_ask > kPatience) {
+      throw Error(
+          "PE {} has not answered through {} in {} s (check WEFT_VERBS_CARD and WEFT_VERBS_GID, or set "
+          "WEFT_TRANSPORT=ucx)",
+          pe, card_.port().describe(), kPatience.count());
+    }
+    if (now >= peer.next_ask) {
+      peer.next_ask = now + std::clamp<Clock::duration>(now - peer.first_ask, kFirstRetry, kLongestRetry);
+      say_hello(pe, true);
+    }
+    return false;
+  });
+}
+
+void Connector::say_hello(int pe, bool asks) {
+  if (said_ - gone_ == kDatagrams) return;  // as good as lost on the way
+  const Contact& peer = *contacts_[pe];
+  const std::size_t offset = said_++ % kDatagrams * kSlotBytes;
+  const Hello hello{setup_.key, static_cast<std::uint32_t>(setup_.rank), peer.connection->number(),
+                    peer.connection->is_joined(), asks};
+  std::memcpy(outgoing_.at(offset), &hello, sizeof hello);
+
+  ibv_sge piece = outgoing_.piece(offset, sizeof hello);
+  ibv_send_wr work{};
+  work.sg_list = &piece;
+  work.num_sge = 1;
+  work.opcode = IBV_WR_SEND;
+  work.send_flags = IBV_SEND_SOLICITED;
+  work.wr.ud = {peer.route.get(), addresses_[pe].datagram_pair, datagram_key()};
+  ibv_send_wr* refused = nullptr;
+  check(ibv_post_send(pair_.get(), &work, &refused), "send a datagram");
+}
+
+void Connector::expect_hello(std::uint64_t slot) {
+  ibv_sge piece = incoming_.piece(slot * kSlotBytes, kSlotBytes);
+  ibv_recv_wr work{slot, nullptr, &piece, 1};
+  ibv_recv_wr* refused = nullptr;
+  check(ibv_post_recv(pair_.get(), &work, &refused), "post a buffer for datagrams");
+}
+
+Connection* Connector::find(const ibv_wc& completion) const {
+  return completion.qp_num == pair_->qp_num ? nullptr : by_number_.at(completion.qp_num);
+}
+
+void Connector::on_datagram(const ibv_wc& completion) {
+  if (completion.status != IBV_WC_SUCCESS) throw Error("a datagram failed: {}", ibv_wc_status_str(completion.status));
+  if (completion.opcode == IBV_WC_SEND) {
+    ++gone_;
+    return;
+  }
+  Hello hello{};
+  std::memcpy(&hello, incoming_.at(completion.wr_id * kSlotBytes + kHeaderBytes), sizeof hello);
+  expect_hello(completion.wr_id);
+  if (completion.byte_len != kHeaderBytes + sizeof hello || !same_key(hello.key, setup_.key) ||
+      hello.pe >= addresses_.size()) {
+    return;
+  }
+
+  const int pe = static_cast<int>(hello.pe);
+  Connection& connection = *contact(pe).connection;
+  if (!connection.is_joined()) connection.join(card_.port(), addresses_[pe].port, hello.pair, setup_.key[1] & 0xffffff);
+  if (hello.joined != 0) connection.open();
+  if (hello.asks != 0) say_hello(pe, false);
+}
+
+}  // namespace weft::transport::verbs

@@ -1,0 +1,28 @@
+transport_test_deps = [transport_dep, gtest_main_dep]
+transport_test_include = [test_include, include_directories('../../perftest')]
+
+# Death tests start afresh, as these programs have threads. Traffic stays on this host.
+transport_env = test_env + {'GTEST_DEATH_TEST_STYLE': 'threadsafe', 'UCX_NET_DEVICES': 'lo'}
+
+transport_suite = executable('suite', 'suite.cpp', 'job.cpp', 'dead_peer_test.cpp', 'responder_test.cpp',
+  include_directories: transport_test_include,
+  dependencies: transport_test_deps,
+  override_options: test_options)
+
+if ucx_dep.found()
+  test('transport-ucx', transport_suite, env: transport_env + {'WEFT_TRANSPORT': 'ucx'}, depends: plugin_targets, timeout: 300)
+endif
+
+if verbs_dep.found()
+  # The plug-in finds the fake's functions in the program before it finds the library's.
+  test('transport-fake-card',
+    executable('fake_card_test', 'fake_card.cpp', 'fake_card_test.cpp',
+      objects: transport_suite.extract_objects('suite.cpp', 'job.cpp'),
+      include_directories: transport_test_include,
+      dependencies: [transport_test_deps, verbs_dep.partial_dependency(compile_args: true)],
+      export_dynamic: true,
+      override_options: test_options),
+    env: transport_env + {'WEFT_TRANSPORT': 'verbs'},
+    depends: plugin_targets,
+    timeout: 300)
+endif
