@@ -153,6 +153,8 @@ inline Block::Thread& Block::next_thread() {
     fail(cudaErrorLaunchFailure,
          "deadlock: every thread of the block waits at a barrier or warp call that some never reach");
   }
+  // A large block's stacks do not fit the first-level cache and TLB.
+  if (constexpr unsigned lookahead = 3; ready_.size() > lookahead) ready_.peek(lookahead).fibre->prefetch();
   return enter(ready_.pop());
 }
 

@@ -71,6 +71,7 @@ class Block {
     unsigned size() const { return tail_ - head_; }
     void push(Thread& thread) { slots_[tail_++ % slots_.size()] = &thread; }
     Thread& pop() { return *slots_[head_++ % slots_.size()]; }
+    const Thread& peek(unsigned place) const { return *slots_[(head_ + place) % slots_.size()]; }
     void clear() { head_ = tail_; }
 
    private:

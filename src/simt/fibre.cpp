@@ -1,6 +1,7 @@
 #include "weft/simt/fibre.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <deque>
 #include <mutex>
@@ -11,7 +12,6 @@ namespace simt {
 namespace {
 
 constexpr std::size_t stack_bytes = 512 << 10;  // CUDA's limit on a thread's local memory
-constexpr std::size_t guard_bytes = 64 << 10;
 
 // Stack tops at one offset in their pages would all compete for the same few cache sets.
 constexpr std::size_t stagger_bytes = 64;
@@ -24,6 +24,8 @@ struct Pool {
 };
 
 char* map_stack() {
+  // The odd page spreads neighbouring stacks over the sets of the TLB.
+  const std::size_t guard_bytes = (64 << 10) + sysconf(_SC_PAGESIZE);
   void* start = mmap(nullptr, guard_bytes + stack_bytes, PROT_NONE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (start == MAP_FAILED) return nullptr;

@@ -47,6 +47,11 @@ class Fibre {
     __builtin_unreachable();
   }
 
+  // Starts to fetch what a switch to this fibre reads first.
+  void prefetch() const {
+    for (int offset = 0; offset < 192; offset += 64) __builtin_prefetch(static_cast<const char*>(context_) + offset);
+  }
+
   // For a fibre that will never be resumed.
   void discard_frames() { unpoison(bottom_, size_); }
 
