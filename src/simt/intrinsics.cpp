@@ -10,6 +10,11 @@
 #undef __assert_fail
 extern "C" [[noreturn]] void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
 
+SIMT_PER_THREAD uint3 threadIdx;
+SIMT_PER_THREAD uint3 blockIdx;
+SIMT_PER_THREAD dim3 blockDim;
+SIMT_PER_THREAD dim3 gridDim;
+
 namespace simt {
 namespace {
 
@@ -55,11 +60,6 @@ uint64_t meet_warp(LaneMask mask, WarpOperation operation, uint64_t value, unsig
 
 inline namespace simt_api {
 using namespace simt;
-
-SIMT_PER_THREAD uint3 threadIdx;
-SIMT_PER_THREAD uint3 blockIdx;
-SIMT_PER_THREAD dim3 blockDim;
-SIMT_PER_THREAD dim3 gridDim;
 
 void __nanosleep(unsigned nanoseconds) {
   constexpr unsigned shortest_timed = 10'000;  // anything less is a poll's back-off, for which one turn will do

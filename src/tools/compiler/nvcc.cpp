@@ -52,6 +52,12 @@ Words translated(const Argument& argument) {
   return argument.words;
 }
 
+std::string with_commas_kept(const std::string& path) {
+  std::string escaped;
+  for (const char c : path) escaped += c == ',' ? std::string("\\,") : std::string(1, c);
+  return escaped;
+}
+
 }  // namespace
 
 void build_with_nvcc(const Request& request, const Installation& installation, Runner& runner) {
@@ -67,9 +73,9 @@ void build_with_nvcc(const Request& request, const Installation& installation, R
     }
   }
   for (const Argument& argument : request.arguments) command += translated(argument);
-  command += {"-I" + installation.include_dir};
+  command += {"-I" + with_commas_kept(installation.include_dir)};
   if (request.links()) {
-    command += {"-L" + installation.library_dir, "-lweft"};
+    command += {"-L" + with_commas_kept(installation.library_dir), "-lweft"};
     command += for_host_compiler(Words{"-Xlinker", "-rpath", "-Xlinker", installation.library_dir});
   }
   runner.run(command);

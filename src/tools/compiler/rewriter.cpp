@@ -16,7 +16,7 @@ class Rewriter : Syntax {
 
   std::string run() {
     for (Index at = 0; at < size(); ++at) {
-      if (is(at, "__global__")) rewrite_kernel(at);
+      if (is_any(at, {"__global__", "__device__"})) rewrite_device_code(at);
       if (is(at, "__shared__")) rewrite_shared(at);
       if (is(at, "__noinline__") && !is_any(at - 1, {"(", ",", "::"})) replace(at, "__attribute__((noinline))");
       if (is(at, "void") && is(at + 1, "*")) rewrite_cast(at);
@@ -54,13 +54,25 @@ class Rewriter : Syntax {
     throw Error("{}: {}", place_of(source_, text(at).data()), what);
   }
 
-  void rewrite_kernel(Index qualifier) {
+  void rewrite_device_code(Index qualifier) {
     replace(qualifier, "");
-    for (Index at = qualifier; at < size() && !is_any(at, {";", "{"}); ++at) {
-      if (!is(at, "(")) continue;
-      if (is_name(at - 1)) kernels_.insert(text(at - 1));
-      at = closer(at);
+    Index at = qualifier;
+    for (; at < size() && !is_any(at, {";", "{"}); at = closer(at) + 1) {
+      if (is(qualifier, "__global__") && is_name(at) && is(at + 1, "(")) kernels_.insert(text(at));
     }
+    for (const Index end = closer(at); at < end; ++at) {
+      if (is(at, "while") && is(at + 1, "(")) rewrite_spin_loop(at + 1);
+    }
+  }
+
+  // Nothing else would let the block's other threads run during `while (...);`, `while (...) {}` or `do ... while`.
+  void rewrite_spin_loop(Index open) {
+    const Index close = closer(open);
+    const bool no_body = is(close + 1, ";") || (is(close + 1, "{") && is(close + 2, "}"));
+    const bool constant = close == open + 2 && is_any(open + 1, {"0", "1", "false", "true"});
+    const bool declares =
+        is_name(open + 1) && (is_name(open + 2) || (is_any(open + 2, {"*", "&"}) && is(open + 4, "=")));
+    if (no_body && !constant && !declares) replace(open, "(::simt::count_loop(), ");
   }
 
   // A block is an OS thread, so what the block shares is thread-local. `extern __shared__ T name[]` becomes
@@ -108,11 +120,12 @@ class Rewriter : Syntax {
   }
 
   void rewrite_launch(Index open) {
-    Index close = open + 3;
-    // The last three of a longer run, as the others close template arguments.
-    while (close < size() && !is(close, ";") && !(is_triple(close, ">") && is(close + 3, "(")))
-      close = closer(close) + 1;
-    if (!is(close, ">")) fail(open, "expected >>>(arguments) after this <<<");
+    // The last that fits, as earlier ones close template arguments.
+    Index close = -1;
+    for (Index at = open + 3; !is_any(at, {"", ";", ")", "}"}) && !is_triple(at, "<"); at = closer(at) + 1) {
+      if (is_triple(at, ">") && is(at + 3, "(")) close = at;
+    }
+    if (close < 0) fail(open, "expected >>>(arguments) after this <<<");
     const Index first = start_of_postfix_expression(open - 1);
     if (first < 0) fail(open, "expected a kernel before <<<");
 

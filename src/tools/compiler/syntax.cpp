@@ -11,8 +11,7 @@ bool Syntax::is_any(Index at, std::initializer_list<std::string_view> choices) c
 }
 
 bool Syntax::is_triple(Index at, std::string_view character) const {
-  return is(at, character) && is(at + 1, character) && is(at + 2, character) &&
-         text(at + 2).data() == text(at).data() + 2;
+  return is(at, character) && is(at + 1, character) && is(at + 2, character);
 }
 
 bool Syntax::is_name(Index at) const {

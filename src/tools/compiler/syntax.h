@@ -23,7 +23,7 @@ class Syntax {
   bool is(Index at, std::string_view what) const { return text(at) == what; }
   bool is_any(Index at, std::initializer_list<std::string_view> choices) const;
 
-  // Three of a character, with nothing between them.
+  // Three of a character, with or without space between them: formatters write << <, and nvcc accepts it.
   bool is_triple(Index at, std::string_view character) const;
 
   // A word, other than the keywords that can stand just before an expression.

@@ -2,7 +2,6 @@
 #pragma once
 
 #define __host__
-#define __device__
 #define __constant__
 #define __managed__
 #define __grid_constant__
@@ -15,6 +14,7 @@
 // The rewriter looks for these words after preprocessing, and gives them the same meaning. __noinline__ cannot be an
 // attribute before then, as the standard library writes __attribute__((__noinline__)).
 #ifndef SIMT_REWRITING
+#define __device__
 #define __global__
 #define __shared__ thread_local
 #define __noinline__

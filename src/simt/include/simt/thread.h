@@ -13,11 +13,13 @@
 #pragma GCC visibility push(default)
 extern "C" __attribute__((noreturn)) void simt_assert_fail(const char*, const char*, unsigned, const char*) noexcept;
 
+// Outside the namespace, where gdb finds them by name.
+extern SIMT_PER_THREAD uint3 threadIdx __asm__("simt_threadIdx");
+extern SIMT_PER_THREAD uint3 blockIdx __asm__("simt_blockIdx");
+extern SIMT_PER_THREAD dim3 blockDim __asm__("simt_blockDim");
+extern SIMT_PER_THREAD dim3 gridDim __asm__("simt_gridDim");
+
 inline namespace simt_api {
-extern SIMT_PER_THREAD uint3 threadIdx;
-extern SIMT_PER_THREAD uint3 blockIdx;
-extern SIMT_PER_THREAD dim3 blockDim;
-extern SIMT_PER_THREAD dim3 gridDim;
 inline constexpr int warpSize = 32;
 
 void __nanosleep(unsigned nanoseconds);
@@ -59,6 +61,11 @@ inline void note_progress() { pace.progressed = true; }
 inline void count_poll() {
   constexpr unsigned polls_per_turn = 32;
   if (++pace.polls >= polls_per_turn) __nanosleep(0);
+}
+
+// The rewriter puts this in loops that may be spinning on a volatile variable.
+constexpr void count_loop() {
+  if (!__builtin_is_constant_evaluated() && in_kernel()) count_poll();
 }
 
 inline unsigned rank_in_block() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
