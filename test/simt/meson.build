@@ -1,0 +1,37 @@
+# These link the CPU backend alone, without libweft.
+simt_objects = {}
+foreach name, flags : {
+  'threads_test': ['-O0'],
+  'launch_test': ['-O0'],
+  'streams_test': ['-O0'],
+  'scenarios': ['-g'],
+  'scenarios-sanitized': ['-g', '-fsanitize=address'],
+}
+  simt_objects += {name: custom_target('simt-' + name,
+    input: name.split('-')[0] + '.cu',
+    output: name + '.o',
+    depfile: name + '.d',
+    env: {'WEFT_CXX': cpp.cmd_array()[-1]},
+    command: [oshcxx_in_tree, '--backend=cpu', '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [], flags,
+              '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])}
+endforeach
+
+simt_scenarios = executable('scenarios', simt_objects['scenarios'], dependencies: simt_dep)
+simt_sanitized_scenarios = executable('scenarios-sanitized', simt_objects['scenarios-sanitized'],
+  dependencies: simt_dep,
+  link_args: '-fsanitize=address')
+
+test('simt',
+  executable('simt_test', 'driver_test.cpp', 'process_test.cpp',
+    simt_objects['threads_test'], simt_objects['launch_test'], simt_objects['streams_test'],
+    dependencies: [simt_dep, support_dep, gtest_main_dep],
+    override_options: test_options),
+  env: test_env + {
+    'SIMT_DEVICES': '2',
+    'SIMT_MEMORY': '64M',
+    'SIMT_STRICT': '1',
+    'TEST_SCENARIOS': simt_scenarios.full_path(),
+    'TEST_SANITIZED_SCENARIOS': simt_sanitized_scenarios.full_path(),
+  },
+  depends: [simt_scenarios, simt_sanitized_scenarios],
+  timeout: 300)
