@@ -88,9 +88,9 @@ TEST(Sanitizer, IsQuietOnARightKernelAndFindsOverruns) {
 
 TEST(Debugger, StopsInAKernelOnAChosenThread) {
   if (!on_path("gdb")) GTEST_SKIP() << "gdb is not installed";
-  const Outcome outcome =
-      run({"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "break fill if threadIdx.x == 37",
-           "-ex", "run", "-ex", "print threadIdx", "-ex", "backtrace", "--args", path_from("TEST_SCENARIOS"), "fill"});
+  const Outcome outcome = run({"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex",
+                               "break stage_and_store if threadIdx.x == 37", "-ex", "run", "-ex", "print threadIdx",
+                               "-ex", "backtrace", "--args", path_from("TEST_SCENARIOS"), "fill"});
   if (!lines_with(outcome.err, "ptrace").empty()) GTEST_SKIP() << "this system does not let gdb trace";
   EXPECT_THAT(outcome.out, HasSubstr("{x = 37, y = 0, z = 0}")) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("scenarios.cu:"));

@@ -27,7 +27,7 @@ __global__ void deadlock(int*) {
 
 __global__ void sync_grid(int*) { cooperative_groups::this_grid().sync(); }
 
-__global__ void fill(int* out) {
+__global__ void stage_and_store(int* out) {
   extern __shared__ int stage[];
   int own[2] = {1, 2};
   stage[threadIdx.x] = own[threadIdx.x % 2];
@@ -72,7 +72,7 @@ void leave_spinning() {
 }
 
 void fill_with(int global_words, int shared_words) {
-  fill<<<1, 64, shared_words * sizeof(int)>>>(zeroed(global_words));
+  stage_and_store<<<1, 64, shared_words * sizeof(int)>>>(zeroed(global_words));
   report(cudaDeviceSynchronize());
 }
 

@@ -52,10 +52,9 @@ Words translated(const Argument& argument) {
   return argument.words;
 }
 
-std::string with_commas_kept(const std::string& path) {
-  std::string escaped;
-  for (const char c : path) escaped += c == ',' ? std::string("\\,") : std::string(1, c);
-  return escaped;
+// The quotes keep nvcc from splitting a folder's name at its commas.
+std::string with_folder(const char* option, const std::string& folder) {
+  return folder.find(',') == std::string::npos ? option + folder : fmt::format("{}\"{}\"", option, folder);
 }
 
 }  // namespace
@@ -73,9 +72,9 @@ void build_with_nvcc(const Request& request, const Installation& installation, R
     }
   }
   for (const Argument& argument : request.arguments) command += translated(argument);
-  command += {"-I" + with_commas_kept(installation.include_dir)};
+  command += {with_folder("-I", installation.include_dir)};
   if (request.links()) {
-    command += {"-L" + with_commas_kept(installation.library_dir), "-lweft"};
+    command += {with_folder("-L", installation.library_dir), "-lweft"};
     command += for_host_compiler(Words{"-Xlinker", "-rpath", "-Xlinker", installation.library_dir});
   }
   runner.run(command);

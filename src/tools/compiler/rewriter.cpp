@@ -120,12 +120,12 @@ class Rewriter : Syntax {
   }
 
   void rewrite_launch(Index open) {
-    // The last that fits, as earlier ones close template arguments.
+    // The last that fits, as earlier ones close template arguments. A macro's text may end before the arguments.
     Index close = -1;
     for (Index at = open + 3; !is_any(at, {"", ";", ")", "}"}) && !is_triple(at, "<"); at = closer(at) + 1) {
-      if (is_triple(at, ">") && is(at + 3, "(")) close = at;
+      if (is_triple(at, ">") && (is(at + 3, "(") || close < 0 || !is(close + 3, "("))) close = at;
     }
-    if (close < 0) fail(open, "expected >>>(arguments) after this <<<");
+    if (close < 0) fail(open, "expected >>> after this <<<");
     const Index first = start_of_postfix_expression(open - 1);
     if (first < 0) fail(open, "expected a kernel before <<<");
 

@@ -13,11 +13,11 @@
 #pragma GCC visibility push(default)
 extern "C" __attribute__((noreturn)) void simt_assert_fail(const char*, const char*, unsigned, const char*) noexcept;
 
-// Outside the namespace, where gdb finds them by name.
-extern SIMT_PER_THREAD uint3 threadIdx __asm__("simt_threadIdx");
-extern SIMT_PER_THREAD uint3 blockIdx __asm__("simt_blockIdx");
-extern SIMT_PER_THREAD dim3 blockDim __asm__("simt_blockDim");
-extern SIMT_PER_THREAD dim3 gridDim __asm__("simt_gridDim");
+// Outside the namespace, where gdb finds them by name. libcudart has no such symbols.
+extern SIMT_PER_THREAD uint3 threadIdx;
+extern SIMT_PER_THREAD uint3 blockIdx;
+extern SIMT_PER_THREAD dim3 blockDim;
+extern SIMT_PER_THREAD dim3 gridDim;
 
 inline namespace simt_api {
 inline constexpr int warpSize = 32;
