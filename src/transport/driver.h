@@ -6,11 +6,13 @@
 #include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "weft/transport/pacer.h"
 #include "weft/transport/progress_thread.h"
 #include "weft/transport/protocol.h"
+#include "weft/transport/ring_server.h"
 
 namespace weft::transport {
 
@@ -50,6 +52,10 @@ class Driver {
   // Within run(): one turn of such a wait.
   bool drive();
 
+  // Within run(). From then on the background thread never sleeps for long, as a kernel cannot wake it.
+  void serve(wire::Ring& ring);
+  RingServer* ring() { return ring_ ? &*ring_ : nullptr; }
+
   Pacer& pacer() { return pacer_; }
 
  private:
@@ -62,6 +68,7 @@ class Driver {
   void wake_if_needed();
   [[noreturn]] void fail(const std::exception& error);
 
+  bool progress();
   ProgressThread::Rest background_turn();
 
   Transport& transport_;
@@ -69,6 +76,7 @@ class Driver {
   const Fail fail_;
   std::mutex mutex_;
   Pacer pacer_;
+  std::optional<RingServer> ring_;
 
   // The background thread reads these two before it takes the lock, so as not to queue behind a thread that waits.
   std::atomic<bool> driven_ = false;     // by the program, since the background thread last looked
@@ -78,6 +86,8 @@ class Driver {
   // The background thread's own.
   std::chrono::nanoseconds standby_{};
   Clock::time_point last_work_;
+  std::uint64_t ring_tickets_ = 0;
+  Clock::time_point last_command_;
 
   ProgressThread thread_;
 };

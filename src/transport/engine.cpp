@@ -68,9 +68,24 @@ struct Engine::Parts {
     for (const Mark& mark : marks) await(lock, mark);
   }
 
+  void quiet(Lock& lock, Queue& queue) {
+    complete(lock, queue.pes());
+    queue.remove_if([&](int pe) { return protocol.is_complete(protocol.peer(pe)); });
+  }
+
+  // The queue of the kernels, if there are any, with all that they have posted.
+  Queue* kernels_queue() {
+    if (driver.ring() == nullptr) return nullptr;
+    driver.ring()->drain();
+    return &driver.ring()->queue();
+  }
+
   // Collective.
   void complete_everywhere() {
-    driver.run([&](Lock& lock) { complete(lock, protocol.known_pes()); });
+    driver.run([&](Lock& lock) {
+      kernels_queue();
+      complete(lock, protocol.known_pes());
+    });
     bootstrap.barrier();
   }
 
@@ -100,6 +115,10 @@ const Description& Engine::description() const { return parts_->choice.descripti
 
 void Engine::attach(GpuAccess& gpu) {
   parts_->driver.run([&](Lock&) { parts_->memory.gpu = &gpu; });
+}
+
+void Engine::serve(wire::Ring& ring) {
+  parts_->driver.run([&](Lock&) { parts_->driver.serve(ring); });
 }
 
 void Engine::add_range(Place start, void* address, std::size_t bytes) {
@@ -198,16 +217,16 @@ void Engine::fetch_atomic_nbi(Queue& queue, int pe, Place word, const Atomic& re
 void Engine::fence() { parts_->protocol.fence(); }
 
 void Engine::quiet(Queue& queue) {
-  Protocol& protocol = parts_->protocol;
   parts_->driver.run([&](Lock& lock) {
-    parts_->complete(lock, queue.pes());
-    queue.remove_if([&](int pe) { return protocol.is_complete(protocol.peer(pe)); });
+    if (Queue* const kernels = parts_->kernels_queue()) parts_->quiet(lock, *kernels);
+    parts_->quiet(lock, queue);
   });
 }
 
 void Engine::quiet(Queue& queue, int pe) {
   parts_->driver.run([&](Lock& lock) {
-    if (queue.holds(pe)) parts_->complete(lock, {pe});
+    const Queue* const kernels = parts_->kernels_queue();
+    if (queue.holds(pe) || (kernels != nullptr && kernels->holds(pe))) parts_->complete(lock, {pe});
   });
 }
 

@@ -17,6 +17,7 @@
 #include "weft/bootstrap/bootstrap.h"
 #include "weft/transport/queue.h"
 #include "weft/wire/operation.h"
+#include "weft/wire/ring.h"
 
 namespace weft::transport {
 
@@ -62,6 +63,9 @@ class Engine {
 
   // Must come before the first range or operand in GPU memory. `gpu` outlives the engine.
   void attach(GpuAccess& gpu);
+
+  // Takes kernels' commands from `ring`, which outlives the engine. Every quiet then also covers those posted so far.
+  void serve(wire::Ring& ring);
 
   // Collective. Opens `bytes` of a segment, which this PE has at `address`, to the job. Operations may span ranges
   // that adjoin. Ranges of Segment::gpu_heap are GPU memory.

@@ -9,6 +9,7 @@ transport_dep = declare_dependency(
     'protocol.cpp',
     'ranges.cpp',
     'responder.cpp',
+    'ring_server.cpp',
     dependencies: base_dep,
     gnu_symbol_visibility: 'hidden'),
   dependencies: base_dep)

@@ -58,6 +58,7 @@ Protocol::Protocol(Transport& transport, int rank, int pes)
     : transport_(transport),
       rdma_(transport.rdma()),
       rank_(rank),
+      pes_(pes),
       outbox_(transport, pes),
       responder_(transport, memory_, outbox_) {}
 
@@ -301,8 +302,13 @@ void Protocol::atomic(Peer& peer, Place word, const Atomic& request) {
 }
 
 void Protocol::signal(Peer& peer, Place word, const Atomic& update) {
+  if (peer.pe == rank_) return atomic(peer, word, update);
   flush_gpu(peer);
-  atomic(peer, word, update);
+  // With no record ahead of it, the card can set a signal behind its data and spare the peer's CPU.
+  const bool by_card = update.op == AtomicOp::set && peer.acknowledged >= peer.last_update &&
+                       prefers_rdma(peer, memory_.ranges.at(word), update.width, Company::alone);
+  if (!by_card) return atomic(peer, word, update);
+  put(peer, word, Operand::host(&update.operand), update.width, Company::alone);
 }
 
 void Protocol::fetch_atomic(Peer& peer, Place word, const Atomic& request, Operand fetched) {

@@ -34,6 +34,7 @@ class Protocol {
  public:
   Protocol(Transport& transport, int rank, int pes);
 
+  int pes() const { return pes_; }
   Memory& memory() { return memory_; }
   Peer& peer(int pe) { return outbox_.peer(pe); }
   const std::vector<int>& known_pes() const { return outbox_.known(); }
@@ -102,6 +103,7 @@ class Protocol {
   Transport& transport_;
   Rdma* const rdma_;
   const int rank_;
+  const int pes_;
   Memory memory_;
   Outbox outbox_;
   Responder responder_;

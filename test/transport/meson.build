@@ -26,3 +26,5 @@ if verbs_dep.found()
     depends: plugin_targets,
     timeout: 300)
 endif
+
+executable('engine_rate', '../../perftest/engine_rate.cpp', dependencies: transport_dep)
