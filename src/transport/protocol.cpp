@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "weft/platform/host.h"
 #include "weft/transport/engine.h"
 
 namespace weft::transport {
@@ -47,11 +46,8 @@ void for_each_run(const Strides& strides, std::size_t bytes, Visit visit) {
 }  // namespace
 
 void pause_briefly(unsigned turns) {
-  if (turns < 16) {
-    platform::Host::relax();
-  } else {
-    sched_yield();
-  }
+  // Yielding at every turn would add its own time to each round trip.
+  if (turns % 16 == 0) sched_yield();
 }
 
 Protocol::Protocol(Transport& transport, int rank, int pes)
