@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <string>
 
 #include "weft/base/error.h"
+#include "weft/bootstrap/ending.h"
 #include "weft/bootstrap/environment.h"
 #include "weft/bootstrap/socket.h"
 
@@ -17,6 +19,11 @@ namespace weft {
 namespace {
 
 constexpr std::size_t kLongestLine = 4096;
+
+// MPICH's mpiexec may itself run in a Slurm step.
+bool is_slurm() { return number_from_environment("SLURM_PROCID") && !number_from_environment("MPI_LOCALNRANKS"); }
+
+bool has_mpi() { return dlsym(RTLD_DEFAULT, "MPI_Initialized") != nullptr; }
 
 // Asks MPI_Initialized or MPI_Finalized of an MPI library in this process, if there is one.
 bool mpi_says(const char* question) {
@@ -28,6 +35,20 @@ bool mpi_says(const char* question) {
 int required_number(const char* variable) {
   if (const auto number = number_from_environment(variable)) return *number;
   throw Error("the launcher set PMI_FD, but {} is not a number", variable);
+}
+
+// Passes on what each side writes until one hangs up, but answers a greeting itself.
+void relay(const Descriptor& launcher, const Descriptor& process, const std::string& welcome) {
+  std::array<pollfd, 2> sides{{{launcher.get(), POLLIN, 0}, {process.get(), POLLIN, 0}}};
+  std::array<char, kLongestLine> buffer;
+  while (poll(sides.data(), sides.size(), -1) > 0) {
+    const bool from_launcher = sides[0].revents != 0;
+    const ssize_t got = read((from_launcher ? launcher : process).get(), buffer.data(), buffer.size());
+    if (got <= 0) return;
+    const std::string_view text(buffer.data(), got);
+    const bool greets = text.starts_with("cmd=init ");
+    send_all(from_launcher || greets ? process : launcher, std::as_bytes(std::span(greets ? welcome : text)));
+  }
 }
 
 // An MPI library in this process shares the connection, and ends it in MPI_Finalize. So the job moves to a rendezvous
@@ -46,8 +67,11 @@ class Pmi final : public Launcher {
     check_system(fcntl(shared, F_SETFD, FD_CLOEXEC), "keep PMI_FD from child processes");
     socket_ = Descriptor(check_system(fcntl(shared, F_DUPFD_CLOEXEC, 0), "copy PMI_FD"));
 
-    // Slurm answers only the first greeting of a process.
-    if (!mpi_says("MPI_Initialized")) request("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+    // Slurm answers only the first greeting of a process, and MPI makes one too.
+    if (!mpi_says("MPI_Initialized")) {
+      const std::string welcome = request("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+      if (has_mpi() && is_slurm()) stand_in_for_launcher(shared, welcome + '\n');
+    }
     store_ = pmi_field(request("cmd=get_my_kvsname", "my_kvsname"), "kvsname").value_or("");
   }
 
@@ -84,6 +108,16 @@ class Pmi final : public Launcher {
   }
 
  private:
+  // Puts a relay behind `shared`.
+  void stand_in_for_launcher(int shared, const std::string& welcome) {
+    std::array<int, 2> ends{};
+    check_system(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a pair of sockets");
+    const auto sides = std::make_shared<std::pair<Descriptor, Descriptor>>(std::move(socket_), Descriptor(ends[1]));
+    socket_ = Descriptor(ends[0]);
+    run_in_background([sides, welcome] { relay(sides->first, sides->second, welcome); });
+    check_system(dup3(socket_.get(), shared, O_CLOEXEC), "replace PMI_FD");
+  }
+
   bool send(std::string line) {
     line += '\n';
     return send_all(socket_, std::as_bytes(std::span(line)));

@@ -37,7 +37,7 @@ void Rendezvous::end(int status, const std::string& message) {
   if (!message.empty()) log_line(message);
 
   // The holder comes last, as its exit stops this thread.
-  std::ranges::partition(lines_, [&](const Line* line) { return !holder_ || line->pe != holder_; });
+  std::partition(lines_.begin(), lines_.end(), [&](const Line* line) { return !holder_ || line->pe != holder_; });
   const bool lost = !launched_ && verdict_ && verdict_->lost_pe;
   for (Line* line : lines_) Switchboard::send(*line, encode(lost ? Kind::pe_lost : Kind::ended, status));
 }
@@ -84,7 +84,7 @@ void Rendezvous::on_hang_up(Line& line) {
 
 void Rendezvous::check_departure(int pe) {
   if (seats_[pe].left && !seats_[pe].part) return;
-  conclude({1, fmt::format("PE {} was killed, or exited without calling shmem_finalize", pe), pe});
+  conclude({1, fmt::format("PE {} was killed, was cut off, or exited without calling shmem_finalize", pe), pe});
 }
 
 void Rendezvous::finish_allgather() {

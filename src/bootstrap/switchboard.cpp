@@ -1,7 +1,5 @@
 #include "weft/bootstrap/switchboard.h"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -34,15 +32,15 @@ Switchboard::Switchboard(const Address& address) {
 }
 
 void Switchboard::serve(Listener& listener, int also, std::optional<std::chrono::milliseconds> limit) {
-  std::vector<pollfd> watched{{also, POLLIN, 0}, {socket_.get(), POLLIN, 0}};
+  watched_ = {{also, POLLIN, 0}, {socket_.get(), POLLIN, 0}};
   for (const Line& line : lines_) {
-    watched.push_back({line.socket.get(), static_cast<short>(line.outbox.empty() ? POLLIN : POLLIN | POLLOUT), 0});
+    watched_.push_back({line.socket.get(), static_cast<short>(line.outbox.empty() ? POLLIN : POLLIN | POLLOUT), 0});
   }
   const int timeout = limit ? std::max(static_cast<int>(limit->count()), 0) : -1;
-  check_system(TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), timeout)), "wait for the PEs");
+  check_system(TEMP_FAILURE_RETRY(poll(watched_.data(), watched_.size(), timeout)), "wait for the PEs");
 
   auto line = lines_.begin();
-  for (const pollfd& state : std::span(watched).subspan(2)) {
+  for (const pollfd& state : std::span(watched_).subspan(2)) {
     if ((state.revents & POLLOUT) != 0) send(*line, std::exchange(line->outbox, {}));
     if ((state.revents & ~POLLOUT) == 0 || receive(*line, listener)) {
       ++line;
@@ -51,7 +49,7 @@ void Switchboard::serve(Listener& listener, int also, std::optional<std::chrono:
     if (line->admitted) listener.on_hang_up(*line);
     line = lines_.erase(line);
   }
-  if (watched[1].revents != 0) accept_lines();
+  if (watched_[1].revents != 0) accept_lines();
 }
 
 void Switchboard::send(Line& line, std::span<const std::byte> bytes) {

@@ -2,6 +2,8 @@
 // stray, silent or stopped one delays nobody.
 #pragma once
 
+#include <poll.h>
+
 #include <chrono>
 #include <list>
 #include <optional>
@@ -49,7 +51,8 @@ class Switchboard {
 
   UniqueId id_;
   Descriptor socket_;
-  std::list<Line> lines_;  // oldest first
+  std::list<Line> lines_;        // oldest first
+  std::vector<pollfd> watched_;  // not a local, which a leak checker would report in a child forked meanwhile
 };
 
 }  // namespace weft

@@ -139,7 +139,7 @@ TEST_P(WithMpi, EndsWithZeroWhileMpiRuns) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, WithMpi, testing::Values(Launcher::open_mpi, Launcher::mpich),
+INSTANTIATE_TEST_SUITE_P(Each, WithMpi, testing::Values(Launcher::open_mpi, Launcher::mpich, Launcher::slurm_pmi2),
                          testing::PrintToStringParamName());
 
 }  // namespace
