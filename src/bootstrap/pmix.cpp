@@ -2,6 +2,7 @@
 // process may start and end before or after it.
 #include <pmix.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -17,6 +18,8 @@
 
 namespace weft {
 namespace {
+
+using namespace std::chrono_literals;
 
 void check(pmix_status_t status, std::string_view action) {
   if (status != PMIX_SUCCESS) throw Error("cannot {} through PMIx: {}", action, PMIx_Error_string(status));
@@ -84,12 +87,11 @@ class Pmix final : public Launcher {
       check(PMIx_Commit(), "share data");
     }
 
-    const pmix_proc_t everyone = process(PMIX_RANK_WILDCARD);
-    const pmix_info_t collect = info(PMIX_COLLECT_DATA, true, PMIX_BOOL);
-    check(PMIx_Fence(&everyone, 1, &collect, 1), "meet the other PEs");
-
+    // Open MPI 4's mpirun often crashes or hangs if a job ends while a request is pending, so where PEs can do
+    // without a fence they poll.
+    if (!on_one_host_) fence();
     for (int pe = 0; pe < givers; ++pe) {
-      const Value value = get(pe, key.c_str());
+      const Value value = on_one_host_ ? await(pe, key.c_str()) : get(pe, key.c_str());
       if (value->type != PMIX_BYTE_OBJECT || value->data.bo.size != mine.size()) {
         throw Error("PE {} and PE {} are in different collective calls", rank(), pe);
       }
@@ -104,7 +106,7 @@ class Pmix final : public Launcher {
     const pmix_info_t claim = info(kClaimKey, self_.rank, PMIX_UINT32);
     const pmix_status_t published = PMIx_Publish(&claim, 1);
     if (published != PMIX_SUCCESS) return published != PMIX_ERR_DUPLICATE_KEY;
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    std::this_thread::sleep_for(200ms);
     return published_claim().value_or(self_.rank) == self_.rank;
   }
 
@@ -133,6 +135,24 @@ class Pmix final : public Launcher {
     pmix_value_t* value = nullptr;
     check(PMIx_Get(&owner, key, nullptr, 0, &value), fmt::format("read {}", key));
     return Value(value);
+  }
+
+  Value await(pmix_rank_t rank, const char* key) const {
+    const pmix_proc_t owner = process(rank);
+    const pmix_info_t at_once = info(PMIX_IMMEDIATE, true, PMIX_BOOL);
+    for (auto pause = 200us;; pause = std::min(2 * pause, 20000us)) {
+      pmix_value_t* value = nullptr;
+      const pmix_status_t status = PMIx_Get(&owner, key, &at_once, 1, &value);
+      if (status == PMIX_SUCCESS) return Value(value);
+      if (status != PMIX_ERR_NOT_FOUND && status != PMIX_ERR_TIMEOUT) check(status, "hear from the other PEs");
+      std::this_thread::sleep_for(pause);
+    }
+  }
+
+  void fence() const {
+    const pmix_proc_t everyone = process(PMIX_RANK_WILDCARD);
+    const pmix_info_t collect = info(PMIX_COLLECT_DATA, true, PMIX_BOOL);
+    check(PMIx_Fence(&everyone, 1, &collect, 1), "meet the other PEs");
   }
 
   pmix_proc_t self_{};

@@ -95,6 +95,14 @@ TEST(Pmix, AMissingPlugInIsNamedOnce) {
              "built without pmix");
 }
 
+// With a fence pending, Open MPI 4's mpirun crashed or hung in about one such run of five.
+TEST(Pmix, MpirunSurvivesAFailureWhileOthersWaitToJoin) {
+  if (const auto why = why_not(Launcher::open_mpi)) GTEST_SKIP() << *why;
+  for (int time = 0; time < 8; ++time) {
+    expect_end(run(launch(Launcher::open_mpi, 4) + pe({"end-early", "3"})), 5, "too early");
+  }
+}
+
 TEST(Pmix, ServesAJobThatCannotReachTheRendezvous) {
   if (const auto why = why_not(Launcher::two_hosts)) GTEST_SKIP() << *why;
   const Command cut_off = launch(Launcher::two_hosts, 4) + Command{"env", "WEFT_BOOTSTRAP_INTERFACE=lo"};
