@@ -15,6 +15,24 @@ simt_dep = declare_dependency(link_with: simt_lib, include_directories: simt_inc
 subdir('base')
 subdir('bootstrap')
 subdir('transport')
+subdir('core')
+subdir('api')
+
+# Never unloaded: the program's global variables and some threads depend on it until the process ends.
+weft_lib = shared_library('weft', api_sources,
+  dependencies: core_dep,
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + api_exports],
+  link_depends: api_exports,
+  override_options: ['optimization=2'],
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN')
+weft_dep = declare_dependency(link_with: weft_lib, include_directories: weft_include)
+
+plugin_dir = meson.current_build_dir()
+subdir('tools/compiler')
+subdir('gpu')
 
 plugin_targets = []
 foreach name, plugin : plugins
@@ -24,7 +42,16 @@ foreach name, plugin : plugins
     install: true,
     install_rpath: '$ORIGIN')
 endforeach
-plugin_dir = meson.current_build_dir()
 
 subdir('tools/oshrun')
-subdir('tools/compiler')
+subdir('tools/info')
+
+# The public headers, and under weft/ those that kernels are compiled from.
+header_dir = get_option('includedir') / 'shmem'
+install_headers(['../include/shmem/shmem.h', '../include/shmem/shmemx.h', '../include/shmem/pshmem.h'], subdir: 'shmem')
+foreach folder : ['mpp', 'shmem']
+  install_subdir('../include/shmem' / folder, install_dir: header_dir)
+endforeach
+foreach folder : ['collectives', 'device', 'platform', 'wire']
+  install_subdir(folder, install_dir: header_dir / 'weft')
+endforeach

@@ -10,6 +10,25 @@
 namespace weft::platform {
 
 struct Host {
+  // One thread moves bytes best with memcpy. Platforms whose threads share a copy say true.
+  static constexpr bool kCopiesInQuads = false;
+
+  // Ordinary accesses, to memory of any type.
+  template <class Word>
+  static Word load(const void* from) {
+    Word value;
+    std::memcpy(&value, from, sizeof(Word));
+    return value;
+  }
+  template <class Word>
+  static Word load_remote(const void* from) {
+    return load<Word>(from);
+  }
+  template <class Word>
+  static void store(void* to, Word value) {
+    std::memcpy(to, &value, sizeof(Word));
+  }
+
   template <class Word>
   static Word load_relaxed(const Word* from) {
     return __atomic_load_n(from, __ATOMIC_RELAXED);
@@ -56,6 +75,25 @@ struct Host {
     return request.width == 4 ? apply(std::uint32_t{}) : apply(std::uint16_t{});
   }
 
+  template <class Word>
+  static void update(AtomicOp op, Word* word, Word operand) {
+    atomic<Word>(op, word, operand, 0);
+  }
+  static void add_release(std::uint64_t* word, std::uint64_t operand) { update(AtomicOp::add, word, operand); }
+
+  // Orders earlier accesses before later stores. Pairs with the acquire of whoever sees one of those stores.
+  static void fence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+
+  // Also orders earlier stores before later loads. Pairs with another PE's full_fence.
+  static void full_fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+  // A number that differs from call to call, with no period that a program's loops could fall in step with.
+  static std::uint32_t scramble() {
+    static thread_local std::uint64_t state = 0;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return static_cast<std::uint32_t>(state >> 32);
+  }
+
   // Tells the core that this is a spin loop.
   static void relax() {
 #if defined(__x86_64__)
@@ -64,6 +102,9 @@ struct Host {
     asm volatile("yield");
 #endif
   }
+
+  // Tells a platform that schedules its own threads that the spin has ended.
+  static void end_wait() {}
 
  private:
   template <class Word>

@@ -1,0 +1,26 @@
+/* The profiling interface: each call under a second name, for a tool that replaces the first. */
+#ifndef WEFT_PSHMEM_H
+#define WEFT_PSHMEM_H
+
+/* The tool defines calls that shmem.h would define inline. */
+#ifndef WEFT_NO_INLINE
+#define WEFT_NO_INLINE
+#endif
+
+#include "shmem.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+WEFT_HOST_CALLS(WEFT_DECLARE, pshmem)
+WEFT_SHARED_CALLS(WEFT_DECLARE, pshmem)
+WEFT_C_ONLY_CALLS(WEFT_DECLARE, pshmem)
+WEFT_UNPREFIXED_CALLS(WEFT_DECLARE, p)
+WEFT_EXPORT void pshmem_pcontrol(int level, ...);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,63 @@
+/* OpenSHMEM 1.6, for C, C++ and CUDA C++. The calls are listed in shmem/call_table.h. */
+#ifndef WEFT_SHMEM_H
+#define WEFT_SHMEM_H
+
+#include "shmem/call_table.h"
+#include "shmem/types.h"
+#include "shmem/window.h"
+
+/* A program may include this inside its own extern "C". */
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
+#if WEFT_KERNELS
+#include "shmem/kernel_calls.h"
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+WEFT_HOST_CALLS(WEFT_DECLARE, shmem)
+WEFT_UNPREFIXED_CALLS(WEFT_DECLARE, )
+WEFT_EXPORT void shmem_pcontrol(int level, ...);
+
+/* Where there may be kernels, the library's functions stand aside for ones that work on both sides. */
+#if WEFT_KERNELS
+namespace weft::exported {
+#endif
+
+WEFT_SHARED_CALLS(WEFT_DECLARE, shmem)
+
+#if defined(__OPTIMIZE__) && !defined(WEFT_NO_INLINE) && !defined(__CUDA_ARCH__)
+#include "shmem/inline_calls.h"
+WEFT_INLINE_CALLS(WEFT_DEFINE_INLINE)
+#endif
+
+#if WEFT_KERNELS
+}
+#endif
+
+#ifdef __cplusplus
+} /* extern "C" */
+
+#if WEFT_KERNELS
+WEFT_SHARED_CALLS(WEFT_DEFINE_FOR_BOTH_SIDES, shmem)
+#else
+#define WEFT_DEFINE_OVERLOAD(P, R, C, N, op, params, args, body) \
+  inline R P##op params { return shmem##C##N##op args; }
+#endif
+
+WEFT_GENERIC_CALLS(WEFT_DEFINE_OVERLOAD, shmem)
+WEFT_SIGNAL_ROWS(WEFT_CTX_ONLY, WEFT_DEFINE_OVERLOAD, shmem)
+
+} /* extern "C++" */
+#else
+WEFT_C_ONLY_CALLS(WEFT_DECLARE, shmem)
+#if defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+#include "shmem/c11_generics.h"
+#endif
+#endif
+
+#endif

@@ -1,0 +1,71 @@
+/* The host's scalar calls on a near PE, inline: a check, an add and one instruction.
+ *
+ * They are gnu_inline, so no object file holds a copy, a pointer to one is the library's function, and a profiling
+ * tool can define its own. Whatever fails the check goes to weft_call_NAME, which calls the exported shmem_NAME. */
+#ifndef WEFT_SHMEM_INLINE_CALLS_H
+#define WEFT_SHMEM_INLINE_CALLS_H
+
+#include "shmem/type_table.h"
+#include "shmem/window.h"
+
+/* clang-format off */
+/* F(what it returns, N, op, T, (parameters), (arguments), symmetric address, statements on `peer`). The orders
+   are those of weft::platform::Host. */
+#define WEFT_INLINE_VALUE_ROWS(F, N, T) \
+  F(WEFT_NOTHING, N, _p, T, (T* dest, T value, int pe), (dest, value, pe), dest, \
+    __atomic_store(peer, &value, __ATOMIC_RELAXED)) \
+  F(WEFT_VALUE, N, _g, T, (const T* source, int pe), (source, pe), source, \
+    __atomic_load(peer, &result, __ATOMIC_RELAXED))
+
+#define WEFT_INLINE_EXTENDED_ROWS(F, N, T) \
+  F(WEFT_VALUE, N, _atomic_fetch, T, (const T* source, int pe), (source, pe), source, \
+    __atomic_load(peer, &result, __ATOMIC_ACQUIRE)) \
+  F(WEFT_NOTHING, N, _atomic_set, T, (T* dest, T value, int pe), (dest, value, pe), dest, \
+    __atomic_store(peer, &value, __ATOMIC_RELEASE)) \
+  F(WEFT_VALUE, N, _atomic_swap, T, (T* dest, T value, int pe), (dest, value, pe), dest, \
+    __atomic_exchange(peer, &value, &result, __ATOMIC_ACQ_REL))
+
+#define WEFT_INLINE_OPERATION_ROWS(F, N, T, op) \
+  F(WEFT_NOTHING, N, _atomic##op, T, (T* dest, T value, int pe), (dest, value, pe), dest, \
+    __atomic_fetch##op(peer, value, __ATOMIC_ACQ_REL)) \
+  F(WEFT_VALUE, N, _atomic_fetch##op, T, (T* dest, T value, int pe), (dest, value, pe), dest, \
+    result = __atomic_fetch##op(peer, value, __ATOMIC_ACQ_REL))
+
+#define WEFT_INLINE_AMO_ROWS(F, N, T) \
+  WEFT_INLINE_OPERATION_ROWS(F, N, T, _add) \
+  F(WEFT_NOTHING, N, _atomic_inc, T, (T* dest, int pe), (dest, pe), dest, __atomic_fetch_add(peer, 1, __ATOMIC_ACQ_REL)) \
+  F(WEFT_VALUE, N, _atomic_fetch_inc, T, (T* dest, int pe), (dest, pe), dest, \
+    result = __atomic_fetch_add(peer, 1, __ATOMIC_ACQ_REL)) \
+  F(WEFT_VALUE, N, _atomic_compare_swap, T, (T* dest, T cond, T value, int pe), (dest, cond, value, pe), dest, \
+    result = cond; __atomic_compare_exchange_n(peer, &result, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+
+#define WEFT_INLINE_BITWISE_ROWS(F, N, T) \
+  WEFT_INLINE_OPERATION_ROWS(F, N, T, _and) WEFT_INLINE_OPERATION_ROWS(F, N, T, _or) \
+  WEFT_INLINE_OPERATION_ROWS(F, N, T, _xor)
+
+#define WEFT_INLINE_CALLS(F) \
+  WEFT_SCALAR_TYPES(WEFT_INLINE_VALUE_ROWS, F) WEFT_EXTENDED_AMO_TYPES(WEFT_INLINE_EXTENDED_ROWS, F) \
+  WEFT_AMO_TYPES(WEFT_INLINE_AMO_ROWS, F) WEFT_BITWISE_AMO_TYPES(WEFT_INLINE_BITWISE_ROWS, F)
+
+#define WEFT_NOTHING_TYPE(T) void
+#define WEFT_NOTHING_RETURN (void)
+#define WEFT_VALUE_TYPE(T) T
+#define WEFT_VALUE_RETURN return
+
+#define WEFT_DEFINE_INLINE(R, N, op, T, params, args, address, statements) \
+  WEFT_EXPORT R##_TYPE(T) weft_call##N##op params; \
+  WEFT_ALWAYS_INLINE R##_TYPE(T) shmem##N##op params { \
+    void* found = NULL; \
+    if (__builtin_expect((uintptr_t)(address) % sizeof(T) == 0 && \
+                         weft_host_find(&weft_inline_windows, address, 1, pe, &found), 1)) { \
+      T* const peer = (T*)found; \
+      T result = 0; \
+      statements; \
+      R##_RETURN result; \
+    } else { \
+      R##_RETURN weft_call##N##op args; \
+    } \
+  }
+/* clang-format on */
+
+#endif

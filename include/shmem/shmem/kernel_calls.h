@@ -1,0 +1,49 @@
+// How a row of the call table becomes a function that kernels can call.
+//
+// Each is a template with a default argument, so that only the calls a file makes are compiled.
+#pragma once
+
+#include "weft/collectives/calls.h"
+#include "weft/device/kernel_groups.h"
+#include "weft/device/kernel_port.h"
+
+namespace weft::device {
+
+template <class Group>
+using KernelCalls = collectives::Calls<KernelPort, Group>;
+
+}  // namespace weft::device
+
+#define WEFT_IN_KERNEL(name, body) return Calls(::weft::device::KernelPort(#name)).body
+
+#if defined(__CUDA_ARCH__)
+#define WEFT_EITHER_SIDE(kernel, host) kernel
+#elif defined(__CUDACC__)
+#define WEFT_EITHER_SIDE(kernel, host) host
+#else
+#define WEFT_EITHER_SIDE(kernel, host) \
+  if (::simt::in_kernel()) kernel;     \
+  host
+#endif
+
+#define WEFT_DEFINE_AS(name, R, symbol, params, args, body)                             \
+  template <class Calls = ::weft::device::KernelCalls<::weft::device::Thread>>          \
+  __host__ __device__ __forceinline__ R name params {                                   \
+    WEFT_EITHER_SIDE(WEFT_IN_KERNEL(name, body), return ::weft::exported::symbol args); \
+  }
+
+#define WEFT_DEFINE_FOR_BOTH_SIDES(P, R, C, N, op, params, args, body) \
+  WEFT_DEFINE_AS(P##C##N##op, R, shmem##C##N##op, params, args, body)
+
+#define WEFT_DEFINE_OVERLOAD(P, R, C, N, op, params, args, body) \
+  WEFT_DEFINE_AS(P##op, R, shmem##C##N##op, params, args, body)
+
+#define WEFT_DEFINE_FOR_GROUP(name, Group, R, params, body)                   \
+  template <class Calls = ::weft::device::KernelCalls<::weft::device::Group>> \
+  __device__ __forceinline__ R name params {                                  \
+    WEFT_IN_KERNEL(name, body);                                               \
+  }
+
+#define WEFT_DEFINE_FOR_GROUPS(P, R, C, N, op, params, args, body) \
+  WEFT_DEFINE_FOR_GROUP(P##C##N##op##_warp, Warp, R, params, body) \
+  WEFT_DEFINE_FOR_GROUP(P##C##N##op##_block, Block, R, params, body)

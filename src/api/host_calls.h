@@ -1,0 +1,43 @@
+// The bodies of the call table's host-only rows.
+#pragma once
+
+#include "shmem/types.h"
+
+namespace weft::api {
+
+// lifecycle.cpp
+void init();
+int init_thread(int requested, int* provided);
+void start_pes(int unused);
+void finalize();
+void query_thread(int* provided);
+void query_initialized(int* initialized);
+void info_get_version(int* major, int* minor);
+void info_get_name(char* name);
+int my_pe();
+int n_pes();
+
+// memory.cpp
+void* host_malloc(size_t bytes, long hints = 0);
+void* host_calloc(size_t count, size_t size);
+void* host_align(size_t alignment, size_t bytes);
+void* device_malloc(size_t bytes);
+void* device_calloc(size_t count, size_t size);
+void* device_align(size_t alignment, size_t bytes);
+void* reallocate(void* block, size_t bytes);
+void release(void* block);
+
+// contexts.cpp
+int create_context(shmem_team_t team, long options, shmem_ctx_t* ctx);
+void destroy_context(shmem_ctx_t ctx);
+int context_team(shmem_ctx_t ctx, shmem_team_t* team);
+void start_session(shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t* config, long config_mask);
+void stop_session(shmem_ctx_t ctx);
+
+// streams.cpp
+void barrier_all_on_stream(CUstream_st* stream);
+
+// inline_calls.cpp: whether a profiling tool defines any call that shmem.h has inline.
+bool inline_calls_are_replaced();
+
+}  // namespace weft::api

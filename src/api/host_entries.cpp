@@ -1,0 +1,20 @@
+#include <fmt/core.h>
+
+#include "weft/api/entry.h"
+#include "weft/api/host_calls.h"
+#include "weft/core/ending.h"
+#include "weft/core/report.h"
+#include "weft/core/units.h"
+
+void weft::api::fail(const char* call, const std::exception& error) noexcept { core::fail_job(call, error.what()); }
+
+WEFT_HOST_CALLS(WEFT_EXPORT_HOST, shmem)
+WEFT_UNPREFIXED_CALLS(WEFT_EXPORT_HOST, )
+WEFT_HOST_EXTENSIONS(WEFT_EXPORT_EXTENSION, shmemx)
+
+// It means something only to a profiling tool.
+WEFT_EXPORT_PROFILED(shmem_pcontrol, void, (int /*level*/, ...), void())
+
+WEFT_EXPORT_AS(weft_add_unit, loading kernels, void, (const weft::Unit* unit), weft::core::add_unit(*unit))
+WEFT_EXPORT_AS(weft_remove_unit, unloading kernels, void, (const weft::Unit* unit), weft::core::remove_unit(*unit))
+WEFT_EXPORT_AS(weft_print_info, weft_print_info, void, (), fmt::print("{}", weft::core::describe_host()))

@@ -1,0 +1,82 @@
+// The host's side of a GPU, as the folders below src/gpu know it. Each backend's plug-in implements it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "weft/base/gpu_access.h"
+
+struct CUstream_st;
+
+namespace weft {
+
+struct Atomic;
+struct KernelView;
+struct Strides;
+struct Unit;
+
+struct GpuInfo {
+  std::string name;
+  std::string bus_id;
+  std::size_t memory;
+};
+
+class Gpu : public GpuAccess {
+ public:
+  virtual const GpuInfo& info() const = 0;
+  virtual std::size_t free_memory() = 0;
+
+  // Whether atomics from this GPU and from that one are atomic against each other. False if it is hidden from us.
+  virtual bool shares_atomics_with(const std::string& bus_id) = 0;
+
+  // Virtual memory, in multiples of granule().
+  virtual std::size_t granule() const = 0;
+  virtual char* reserve(std::size_t bytes, std::size_t alignment) = 0;  // for the life of this object
+  virtual Descriptor create(char* at, std::size_t bytes) = 0;           // maps new memory, which others may map too
+  virtual void map(char* at, std::size_t bytes, const Descriptor& memory) = 0;
+  virtual void unmap(char* at, std::size_t bytes) noexcept = 0;
+
+  // Zeroed, and for the life of this object. Both wait for running kernels.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void* allocate_pinned(std::size_t bytes) = 0;  // host memory that kernels reach at the same address
+
+  // Like copy, these are done when they return and do not wait for the program's kernels.
+  virtual void zero(void* address, std::size_t bytes) = 0;
+  virtual void copy_strided(void* to, const void* from, const Strides& strides) = 0;
+  virtual std::uint64_t atomic(const Atomic& request, void* word) = 0;
+
+  virtual void wait_until_idle() = 0;
+
+  // Gives the view to the plug-in's own kernels and to `units`. It waits until the GPU is idle, as a constant may
+  // not change under a running grid.
+  virtual void publish(const KernelView& view, std::span<const Unit* const> units) = 0;
+
+  // Gives the view to a unit that has just been loaded, and so runs no kernel yet.
+  virtual void publish_to(const Unit& unit, const KernelView& view) = 0;
+
+  virtual void barrier_all_on(CUstream_st* stream) = 0;
+};
+
+class GpuDriver {
+ public:
+  virtual ~GpuDriver() = default;
+
+  // Throws an Error that says why if there are none.
+  virtual std::vector<GpuInfo> devices() = 0;
+
+  // The device that the program is already using, if any.
+  virtual std::optional<int> device_in_use() = 0;
+
+  // Also makes the device the calling thread's current one.
+  virtual std::unique_ptr<Gpu> open(int device) = 0;
+};
+
+using GpuDriverEntry = GpuDriver*();
+inline constexpr const char* kGpuDriverEntry = "weft_gpu_driver";
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+#include "weft/core/explain.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "weft/base/log.h"
+
+namespace weft::core {
+namespace {
+
+constexpr std::array kSegmentNames{"global variables", "host heap", "GPU heap"};
+
+std::string explain_access(const Job& job, const Fault& fault, Side side) {
+  const int pe = fault.value;
+  if (pe < 0 || pe >= job.n_pes()) return fmt::format("there is no PE {}: the PEs are 0 to {}", pe, job.n_pes() - 1);
+
+  for (int index = 0; index < kSegments; ++index) {
+    const auto segment = static_cast<Segment>(index);
+    const SegmentMap& map = job.map(segment);
+    const char* const name = kSegmentNames.at(index);
+    if (map.holds(fault.address)) {
+      if (side == Side::kernel && segment != Segment::gpu_heap) {
+        return fmt::format("{} is in the {}, and a kernel needs memory from shmemx_device_malloc", fault.address, name);
+      }
+      if (map.holds(fault.address, fault.amount)) return fmt::format("PE {} is not on this host", pe);  // FAR
+      return fmt::format("the {} at {} run past the end of the {}", format_bytes(fault.amount), fault.address, name);
+    }
+    if (const int owner = map.owner_of(fault.address); owner >= 0 && owner != job.my_pe()) {
+      return fmt::format("{} is not a symmetric address: it is in PE {}'s {}, as a result of shmem_ptr is",
+                         fault.address, owner, name);
+    }
+  }
+
+  const char* allowed = "a global variable of the executable, or from shmem_malloc or shmemx_device_malloc";
+  if (job.map(Segment::globals).extent() == 0) {
+    allowed = "from shmem_malloc or shmemx_device_malloc, as the PEs run different executables";
+  }
+  if (side == Side::kernel) allowed = "from shmemx_device_malloc";
+  return fmt::format("{} is not a symmetric address: it must be {}", fault.address, allowed);
+}
+
+}  // namespace
+
+std::string explain(const Job& job, const Fault& fault, Side side) {
+  switch (fault.kind) {
+    case Fault::Kind::access: return explain_access(job, fault, side);
+    case Fault::Kind::misaligned: return fmt::format("{} is not aligned to {} bytes", fault.address, fault.amount);
+    case Fault::Kind::comparison: return fmt::format("{} is not one of the SHMEM_CMP_ comparisons", fault.value);
+    case Fault::Kind::signal_op: return fmt::format("{} is neither SHMEM_SIGNAL_SET nor SHMEM_SIGNAL_ADD", fault.value);
+    case Fault::Kind::context:
+      if (fault.address == nullptr) return "the context is SHMEM_CTX_INVALID";
+      return fmt::format("context {} was destroyed, or never created", fault.address);
+    case Fault::Kind::global_exit: break;
+  }
+  return {};
+}
+
+}  // namespace weft::core

@@ -1,0 +1,95 @@
+#include "weft/core/gpu_heap.h"
+
+#include <array>
+
+#include "weft/base/error.h"
+#include "weft/base/log.h"
+
+namespace weft::core {
+namespace {
+
+// Mapping a chunk takes tens of milliseconds for each peer, so chunks are few and large.
+constexpr std::size_t kFirstChunk = 64 << 20;
+constexpr std::size_t kKeptChunk = 256 << 20;
+
+}  // namespace
+
+GpuHeap::GpuHeap(Peers& peers, Gpu& gpu)
+    : Heap(peers, {.name = "GPU heap",
+                   .quantum = 256,
+                   .granule = gpu.granule(),
+                   .first_chunk = kFirstChunk,
+                   .kept_chunk = kKeptChunk}),
+      gpu_(gpu) {
+  const std::vector<std::string> bus_ids = peers.gather_text(gpu.info().bus_id);
+  const std::size_t capacity = agree_on_capacity(gpu.info().memory);
+  char* slots = nullptr;
+  peers.agree([&] { slots = gpu.reserve(peers.near().size() * capacity, std::min(capacity, kLargestAlignment)); });
+
+  // Trying is the only test that also covers GPUs which the launcher has hidden from this process.
+  try {
+    place(slots, capacity, peers.near());
+    add_chunk(gpu.granule());
+  } catch (const Refusal& error) {
+    if (peers.my_pe() == 0) log_debug("only PEs that share a GPU are near in the GPU heap: {}", error.what());
+    std::vector<int> near = peers.near();
+    std::erase_if(near, [&](int pe) { return bus_ids[pe] != gpu.info().bus_id; });
+    place(slots, capacity, near);
+    add_chunk(gpu.granule());
+  }
+
+  const bool mine = std::ssize(map().near()) == peers.n_pes() &&
+                    std::ranges::all_of(bus_ids, [&](const std::string& id) { return gpu.shares_atomics_with(id); });
+  gpus_apply_atomics_ = peers.least<char>(mine ? 1 : 0) != 0;
+}
+
+GpuHeap::~GpuHeap() {
+  for (const auto& [offset, chunk] : chunks()) unmap(chunk, map().near());
+}
+
+void GpuHeap::require_memory(std::size_t bytes) {
+  if (const std::size_t free = gpu_.free_memory(); bytes > free) {
+    throw Error("GPU memory ran out: {} of the GPU's {} is free", format_bytes(free), format_bytes(gpu_.info().memory));
+  }
+}
+
+void GpuHeap::back(Range chunk) {
+  const int my_pe = peers().my_pe();
+  std::vector<int> mapped;
+  try {
+    Descriptor mine;
+    peers().agree([&] {
+      mine = gpu_.create(map().base() + chunk.offset, chunk.bytes);
+      mapped.push_back(my_pe);
+    });
+
+    // The exchange must run to its end whatever fails, or the peers would wait for this PE.
+    std::exception_ptr failure;
+    peers().neighbours().exchange(map().near(), std::array{mine.get()}, [&](int pe, std::vector<Descriptor> theirs) {
+      try {
+        gpu_.map(map().copy_of(pe) + chunk.offset, chunk.bytes, theirs.at(0));
+        mapped.push_back(pe);
+      } catch (const Error&) {
+        failure = std::current_exception();
+      }
+    });
+    peers().agree([&] {
+      if (failure) std::rethrow_exception(failure);
+    });
+  } catch (const Refusal&) {
+    unmap(chunk, mapped);
+    throw;
+  }
+}
+
+void GpuHeap::drop(Range chunk) {
+  unmap(chunk, map().near());
+  // The memory is free only when the last peer has unmapped it, and the next allocation may need it.
+  peers().bootstrap().barrier();
+}
+
+void GpuHeap::unmap(Range chunk, const std::vector<int>& pes) {
+  for (const int pe : pes) gpu_.unmap(map().copy_of(pe) + chunk.offset, chunk.bytes);
+}
+
+}  // namespace weft::core

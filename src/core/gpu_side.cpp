@@ -1,0 +1,77 @@
+#include "weft/core/gpu_side.h"
+
+#include "weft/base/error.h"
+#include "weft/base/plugin.h"
+#include "weft/collectives/sync.h"
+#include "weft/core/units.h"
+
+namespace weft::core {
+namespace {
+
+std::unique_ptr<Gpu> open_gpu(Peers& peers, const std::string& backend) {
+  std::unique_ptr<Gpu> gpu;
+  peers.agree([&] {
+    GpuDriver* driver = nullptr;
+    std::vector<std::string> bus_ids;
+    try {
+      driver = &load_gpu_driver(backend);
+      for (const GpuInfo& device : driver->devices()) bus_ids.push_back(device.bus_id);
+    } catch (const Error& error) {
+      if (backend != "cuda") throw;
+      throw Error(
+          "this program needs an NVIDIA GPU and none can be used ({}). To run it on CPU cores, build it with "
+          "oshc++ --backend=cpu",
+          error.what());
+    }
+    const std::optional<int> chosen = driver->device_in_use();
+    gpu = driver->open(chosen ? *chosen : nearest_device(bus_ids, peers.localities(), peers.local_rank()));
+  });
+  return gpu;
+}
+
+}  // namespace
+
+GpuDriver& load_gpu_driver(const std::string& backend) {
+  return *plugin_entry<GpuDriverEntry>(backend, kGpuDriverEntry)();
+}
+
+GpuSide::GpuSide(Peers& peers, std::string backend, std::function<void(const FaultRecord&)> report)
+    : peers_(peers),
+      backend_(std::move(backend)),
+      gpu_(open_gpu(peers, backend_)),
+      heap_(peers, *gpu_),
+      fault_(static_cast<FaultRecord*>(gpu_->allocate_pinned(sizeof(FaultRecord)))),
+      tables_(make_tables()),
+      world_(heap_.allocate(sizeof(collectives::SyncState), 1, Heap::Owner::library)),
+      watch_(*fault_, std::move(report)) {
+  heap_.zero(world_, sizeof(collectives::SyncState));
+  publish();
+}
+
+KernelTables* GpuSide::make_tables() {
+  const auto on_gpu = [&](const void* from, std::size_t bytes) {
+    void* const to = gpu_->allocate(bytes);
+    gpu_->copy(to, from, bytes);
+    return to;
+  };
+  std::vector<void*> heaps(peers_.n_pes());
+  for (const int pe : heap_.map().near()) heaps[pe] = heap_.map().copy_of(pe);
+  const KernelTables tables{.heaps = static_cast<void**>(on_gpu(heaps.data(), heaps.size() * sizeof(void*))),
+                            .fault = fault_,
+                            .fault_claimed = 0};
+  return static_cast<KernelTables*>(on_gpu(&tables, sizeof(tables)));
+}
+
+void GpuSide::publish() {
+  const weft_window window = heap_.map().window();
+  publish_view(*gpu_, {.heap = window,
+                       .atomic_pe_count = heap_.gpus_apply_atomics() ? window.pe_count : 0,
+                       .my_pe = peers_.my_pe(),
+                       .n_pes = peers_.n_pes(),
+                       .tables = tables_,
+                       .world = world_});
+}
+
+void GpuSide::close() { withdraw_view(*gpu_); }
+
+}  // namespace weft::core

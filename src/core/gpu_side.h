@@ -1,0 +1,44 @@
+// A PE's GPU, its heap, and what its kernels know of the job.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "weft/core/fault_watch.h"
+#include "weft/core/gpu_heap.h"
+#include "weft/wire/kernel_view.h"
+
+namespace weft::core {
+
+// Loads a backend's plug-in: "cuda" or "cpu".
+GpuDriver& load_gpu_driver(const std::string& backend);
+
+class GpuSide {
+ public:
+  // Collective. Takes the GPU that the program is using, else the nearest one that is free.
+  GpuSide(Peers& peers, std::string backend, std::function<void(const FaultRecord&)> report);
+
+  // Waits for the program's kernels, and empties their view.
+  void close();
+
+  const std::string& backend() const { return backend_; }
+  Gpu& gpu() const { return *gpu_; }
+  GpuHeap& heap() { return heap_; }
+
+  // Brings the kernels' view up to date. It waits until the GPU is idle.
+  void publish();
+
+ private:
+  KernelTables* make_tables();
+
+  Peers& peers_;
+  std::string backend_;
+  std::unique_ptr<Gpu> gpu_;
+  GpuHeap heap_;
+  FaultRecord* fault_;
+  KernelTables* tables_;
+  void* world_;
+  FaultWatch watch_;
+};
+
+}  // namespace weft::core

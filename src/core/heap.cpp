@@ -1,0 +1,143 @@
+#include "weft/core/heap.h"
+
+#include <bit>
+
+#include "weft/base/error.h"
+#include "weft/base/log.h"
+#include "weft/base/settings.h"
+
+namespace weft::core {
+namespace {
+
+// Of the 128 TiB that a process has, for all the near copies of one heap.
+constexpr std::size_t kAddressBudget = std::size_t{1} << 45;
+
+// Doubling stops here, so that little memory lies unused.
+constexpr std::size_t kLargestStep = std::size_t{1} << 30;
+
+// Far more than any heap, yet safe to round up and add to.
+constexpr std::size_t kLargestRequest = std::size_t{1} << 62;
+
+}  // namespace
+
+std::size_t Heap::agree_on_capacity(std::size_t memory) {
+  // Twice the memory leaves room for the gaps between chunks.
+  return peers_.least(std::min(std::bit_ceil(2 * memory), std::bit_floor(kAddressBudget / peers_.near().size())));
+}
+
+void Heap::place(char* slots, std::size_t capacity, std::vector<int> near) {
+  const auto own_slot = std::ranges::lower_bound(near, peers_.my_pe()) - near.begin();
+  map_.place(slots + own_slot * capacity, slots, capacity, std::move(near), peers_.my_pe());
+  capacity_ = capacity;
+  addresses_ = {};
+  addresses_.add_area({0, capacity});
+}
+
+std::size_t Heap::room_left() const {
+  const auto& limit = settings().symmetric_size;
+  return limit ? round_up(*limit, shape_.granule) - used_by_program_ : SIZE_MAX;
+}
+
+void* Heap::allocate(std::size_t bytes, std::size_t alignment, Owner owner) {
+  if (owner == Owner::program && bytes > room_left()) {
+    throw Refusal(
+        "SHMEM_SYMMETRIC_SIZE limits the {} to {}, of which {} is in use; without it the heap grows on demand",
+        shape_.name, format_bytes(room_left() + used_by_program_), format_bytes(used_by_program_));
+  }
+  if (const std::size_t largest = std::min(capacity_, kLargestAlignment); alignment > largest) {
+    throw Refusal("an alignment of {} is more than the {}'s {}", format_bytes(alignment), shape_.name,
+                  format_bytes(largest));
+  }
+
+  const std::size_t rounded = round_up(std::min(bytes, kLargestRequest), shape_.quantum);
+  std::optional<Range> range = memory_.take(rounded, alignment);
+  if (!range) {
+    grow(rounded, alignment);
+    range = memory_.take(rounded, alignment);
+  }
+  blocks_.emplace(range.value().offset, Block{bytes, owner});
+  if (owner == Owner::program) used_by_program_ += bytes;
+  return map_.base() + range->offset;
+}
+
+void Heap::grow(std::size_t bytes, std::size_t alignment) {
+  // The slack lets the allocator see at once that the new chunk fits an aligned block.
+  const std::size_t needed = round_up(bytes + (alignment > shape_.quantum ? alignment : 0), shape_.granule);
+  const std::size_t step = settings().symmetric_size && !chunks_.empty()
+                               ? std::min(room_left(), capacity_)
+                               : std::clamp(backed_, shape_.first_chunk, kLargestStep);
+  if (step > needed) {
+    try {
+      return add_chunk(round_up(step, shape_.granule));
+    } catch (const Refusal& error) {
+      if (peers_.my_pe() == 0) log_debug("the {} grows by no more than it must: {}", shape_.name, error.what());
+    }
+  }
+  add_chunk(needed);
+}
+
+void Heap::add_chunk(std::size_t bytes) {
+  peers_.agree([&] { require_memory(bytes); });
+  const std::optional<Range> chunk = addresses_.take(bytes, shape_.granule);
+  if (!chunk) throw Refusal("the {} of addresses for each PE's {} ran out", format_bytes(capacity_), shape_.name);
+  try {
+    back(*chunk);
+  } catch (const Refusal&) {
+    addresses_.give_back(*chunk);
+    throw;
+  }
+
+  chunks_.emplace(chunk->offset, *chunk);
+  backed_ += bytes;
+  update_extent();
+  if (observer_.added) observer_.added(*chunk);
+  memory_.add_area(*chunk);
+  if (peers_.my_pe() == 0) log_debug("the {} grew to {}", shape_.name, format_bytes(backed_));
+}
+
+void Heap::remove_chunk(Range chunk) {
+  memory_.remove_area(chunk);
+  chunks_.erase(chunk.offset);
+  backed_ -= chunk.bytes;
+  update_extent();
+  if (observer_.removing) observer_.removing(chunk);
+  drop(chunk);
+  addresses_.give_back(chunk);
+  if (peers_.my_pe() == 0) log_debug("the {} shrank to {}", shape_.name, format_bytes(backed_));
+}
+
+void Heap::update_extent() { map_.set_extent(chunks_.empty() ? 0 : chunks_.rbegin()->second.end()); }
+
+std::size_t Heap::size_of(const void* block) const {
+  const auto found = blocks_.find(map_.offset_of(block));
+  if (found == blocks_.end() || found->second.owner != Owner::program) {
+    throw Error("{} is not a live block of the {}: it was freed before, or points into one", block, shape_.name);
+  }
+  return found->second.bytes;
+}
+
+bool Heap::resize(void* block, std::size_t bytes) {
+  const std::size_t before = size_of(block);
+  if (bytes > before && (bytes - before > room_left() || bytes > capacity_)) return false;
+
+  const Range range{map_.offset_of(block), round_up(before, shape_.quantum)};
+  const std::size_t rounded = round_up(bytes, shape_.quantum);
+  if (rounded > range.bytes && !memory_.extend(range, rounded - range.bytes)) return false;
+  if (rounded < range.bytes) memory_.give_back({range.offset + rounded, range.bytes - rounded});
+  blocks_.at(range.offset).bytes = bytes;
+  used_by_program_ += bytes - before;
+  return true;
+}
+
+void Heap::release(void* block) {
+  const std::size_t offset = map_.offset_of(block);
+  const Block released = blocks_.at(offset);
+  blocks_.erase(offset);
+  if (released.owner == Owner::program) used_by_program_ -= released.bytes;
+
+  const std::optional<Range> empty = memory_.give_back({offset, round_up(released.bytes, shape_.quantum)});
+  // A heap whose size was set keeps it.
+  if (empty && empty->bytes > shape_.kept_chunk && !settings().symmetric_size) remove_chunk(*empty);
+}
+
+}  // namespace weft::core

@@ -1,0 +1,126 @@
+#include "weft/core/host_port.h"
+
+#include <sched.h>
+
+#include "weft/base/error.h"
+#include "weft/core/ending.h"
+#include "weft/core/explain.h"
+#include "weft/device/signal.h"
+
+namespace weft::core {
+namespace {
+
+using device::Direction;
+
+// Some microseconds: longer than an answer from a running PE takes.
+constexpr unsigned kSpins = 256;
+
+std::optional<Segment> segment_of(const void* address, std::size_t bytes) {
+  for (const Segment segment : {Segment::host_heap, Segment::gpu_heap, Segment::globals}) {
+    if (Job::current().map(segment).holds(address, bytes)) return segment;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+HostPort::Target HostPort::resolve(const void* address, std::size_t bytes, int pe) const {
+  const std::optional<Segment> segment = segment_of(address, bytes);
+  if (!segment || pe < 0 || pe >= n_pes()) fail({Fault::Kind::access, pe, address, bytes});
+  const SegmentMap& map = Job::current().map(*segment);
+  const std::size_t offset = map.offset_of(address);
+  char* const copy = map.copy_of(pe);
+  if (copy == nullptr) fail({Fault::Kind::access, pe, address, bytes});  // FAR: leave `mapped` null instead
+  return {{*segment, offset}, copy + offset};
+}
+
+char* HostPort::locate_slowly(const void* address, std::size_t bytes, int pe) const {
+  const Target target = resolve(address, bytes, pe);
+  return target.place.segment != Segment::gpu_heap ? target.mapped : nullptr;
+}
+
+bool HostPort::is_gpu_memory(const void* local) {
+  if (const std::optional<Segment> segment = segment_of(local, 1)) return segment == Segment::gpu_heap;
+  return fast.gpu->holds(local);
+}
+
+void HostPort::transfer(Thread, const Transfer& request) const {
+  char* const mapped = resolve(request.symmetric(), request.bytes, request.pe).mapped;
+  void* const to = request.way == Direction::put ? mapped : request.to;
+  const void* const from = request.way == Direction::put ? request.from : mapped;
+  if (fast.gpu != nullptr) {
+    fast.gpu->copy(to, from, request.bytes);
+  } else {
+    std::memcpy(to, from, request.bytes);  // a misaligned scalar
+  }
+}
+
+void HostPort::transfer_signalled(Thread thread, const Transfer& request, std::uint64_t* sig_addr,
+                                  const Atomic& update) const {
+  transfer(thread, request);
+  device::send_signal(*this, sig_addr, update, request.pe);
+}
+
+void HostPort::transfer_strided(Thread, const Transfer& request, const Strides& strides) const {
+  char* const mapped = resolve(request.symmetric(), request.bytes, request.pe).mapped;
+  fast.gpu->copy_strided(request.way == Direction::put ? mapped : request.to,
+                         request.way == Direction::put ? request.from : mapped, strides);
+}
+
+// Values are little-endian, so a narrow one is the start of its bits.
+void HostPort::put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
+  transfer({}, {Direction::put, true, pe, dest, &bits, width});
+}
+
+std::uint64_t HostPort::get_value(const void* source, unsigned width, int pe) const {
+  std::uint64_t bits = 0;
+  transfer({}, {Direction::get, true, pe, &bits, source, width});
+  return bits;
+}
+
+void HostPort::update(void* word, const Atomic& request, int pe) const { fetch_update(word, request, pe); }
+
+std::uint64_t HostPort::fetch_update(const void* word, const Atomic& request, int pe) const {
+  const Target target = resolve(word, request.width, pe);
+  if (address_of(word) % request.width != 0) fail({Fault::Kind::misaligned, pe, word, request.width});
+  if (target.place.segment != Segment::gpu_heap) return Platform::atomic(request, target.mapped);
+  if (!Job::current().gpu_side()->heap().gpus_apply_atomics()) throw Error("the GPUs lack peer atomics");  // FAR
+  return fast.gpu->atomic(request, target.mapped);
+}
+
+void HostPort::fetch_update_nbi(void* fetched, const void* word, const Atomic& request, int pe) const {
+  const std::uint64_t bits = fetch_update(word, request, pe);
+  if (reaches(fetched)) {
+    std::memcpy(fetched, &bits, request.width);
+  } else {
+    fast.gpu->copy(fetched, &bits, request.width);
+  }
+}
+
+void HostPort::quiet(int pe) const {
+  if (pe < 0 || pe >= n_pes()) fail({Fault::Kind::access, pe, nullptr, 0});
+  quiet();
+}
+
+void HostPort::pause(unsigned turns) const {
+  if (turns < kSpins && !fast.job->peers().crowded()) {
+    Platform::relax();
+  } else {
+    sched_yield();
+  }
+}
+
+void HostPort::poll() const {
+  if (Job::current().peers().crowded()) sched_yield();
+}
+
+bool HostPort::is_symmetric(const void* address) const { return segment_of(address, 1).has_value(); }
+
+void* HostPort::pointer(const void* address, int pe) const { return resolve(address, 1, pe).mapped; }
+
+void HostPort::fail(const Fault& fault) const {
+  if (fault.kind == Fault::Kind::global_exit) exit_job(fault.value);
+  throw Error("{}", explain(Job::current(), fault, Side::host));
+}
+
+}  // namespace weft::core

@@ -1,0 +1,105 @@
+// How a host thread reaches the job. device/port.h explains the members. Mistakes are thrown as Errors.
+#pragma once
+
+#include "weft/core/job.h"
+#include "weft/device/port.h"
+#include "weft/platform/host.h"
+
+namespace weft::core {
+
+class HostPort {
+ public:
+  using Platform = platform::Host;
+  using Thread = device::Thread;
+  using Transfer = device::Transfer;
+
+  struct Watch {
+    Gpu* gpu;  // if the words are in its memory
+
+    template <class Word>
+    Word load(const Word* word) const {
+      if (WEFT_LIKELY(gpu == nullptr)) return Platform::load_acquire(word);
+      Word copied{};
+      gpu->copy(&copied, word, sizeof(Word));
+      return copied;
+    }
+  };
+
+  int my_pe() const { return Job::current().my_pe(); }
+  int n_pes() const { return Job::current().n_pes(); }
+  void* world() const { return Job::current().world(); }
+
+  HostPort in(shmem_ctx_t ctx) const {
+    HostPort port;
+    port.ctx_ = ctx;
+    if (ctx != SHMEM_CTX_DEFAULT) port.context();
+    return port;
+  }
+  Context& context() const {
+    Context* const found = Job::current().contexts().find(ctx_);
+    if (found == nullptr) fail({Fault::Kind::context, 0, ctx_, 0});
+    return *found;
+  }
+  int target(int pe) const { return pe; }
+
+  char* locate(const void* address, std::size_t bytes, int pe) const {
+    void* peer = nullptr;
+    if (!WEFT_LIKELY(weft_host_find(&fast.windows, address, bytes, pe, &peer)))
+      return locate_slowly(address, bytes, pe);
+    if (peer == nullptr) __builtin_unreachable();
+    return static_cast<char*>(peer);
+  }
+  char* locate_word(const void* address, unsigned width, int pe) const {
+    return WEFT_LIKELY(address_of(address) % width == 0) ? locate(address, width, pe) : nullptr;
+  }
+  char* locate_atomic(const void* address, unsigned width, int pe) const { return locate_word(address, width, pe); }
+  bool reaches(const void* local) const { return fast.gpu == nullptr || !is_gpu_memory(local); }
+
+  void transfer(Thread, const Transfer& request) const;
+  void transfer_signalled(Thread, const Transfer& request, std::uint64_t* sig_addr, const Atomic& update) const;
+  void transfer_strided(Thread, const Transfer& request, const Strides& strides) const;
+  void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const;
+  std::uint64_t get_value(const void* source, unsigned width, int pe) const;
+  void update(void* word, const Atomic& request, int pe) const;
+  std::uint64_t fetch_update(const void* word, const Atomic& request, int pe) const;
+  void fetch_update_nbi(void* fetched, const void* word, const Atomic& request, int pe) const;
+
+  // Pairs with the acquire of whoever sees a later put or atomic.
+  void fence() const {
+    Job::current();
+    Platform::fence();
+  }
+  // Pairs with that too, and with other PEs' quiets.
+  void quiet() const {
+    Job::current();
+    Platform::full_fence();
+  }
+  void quiet(int pe) const;
+
+  Watch watch(const void* ivars, std::size_t bytes, unsigned width) const {
+    if (address_of(ivars) % width != 0) fail({Fault::Kind::misaligned, 0, ivars, width});
+    return {locate(ivars, bytes, my_pe()) != nullptr ? nullptr : fast.gpu};
+  }
+  void pause(unsigned turns) const;
+  void poll() const;
+
+  bool is_symmetric(const void* address) const;
+  void* pointer(const void* address, int pe) const;
+
+  [[noreturn]] void fail(const Fault& fault) const;
+
+ private:
+  // A PE's copy of symmetric memory.
+  struct Target {
+    Place place;
+    char* mapped;  // null if the PE is far
+  };
+
+  Target resolve(const void* address, std::size_t bytes, int pe) const;
+  char* locate_slowly(const void* address, std::size_t bytes, int pe) const;
+  static bool is_gpu_memory(const void* local);
+
+  shmem_ctx_t ctx_ = SHMEM_CTX_DEFAULT;
+};
+
+}  // namespace weft::core

@@ -1,0 +1,109 @@
+#include "weft/core/job.h"
+
+#include <pthread.h>
+
+#include "weft/base/error.h"
+#include "weft/collectives/sync.h"
+#include "weft/core/ending.h"
+#include "weft/core/explain.h"
+#include "weft/core/host_port.h"
+#include "weft/core/units.h"
+
+weft_host_windows weft_inline_windows;
+
+namespace weft::core {
+
+FastState fast;
+
+namespace {
+
+const char* why_not_running = "called before shmem_init";
+
+void forget_job(const char* why) {
+  fast = {};
+  weft_inline_windows = {};
+  why_not_running = why;
+}
+
+// The child is no PE. This runs after the handler that gives it its own global variables, which was registered first.
+void after_fork_in_child() {
+  if (fast.job == nullptr) return;
+  fast.job->host_heap().make_private();
+  forget_job("called in the child of a fork, which is not a PE");
+}
+
+}  // namespace
+
+void Job::throw_not_running() { throw Error("{}", why_not_running); }
+
+Job::Job(Bootstrap& bootstrap, bool inline_calls)
+    : peers_(bootstrap), inline_calls_(inline_calls), globals_(peers_), host_heap_(peers_) {
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, after_fork_in_child);
+
+  const auto publish = [this](Range) { publish_extent(); };
+  host_heap_.observe({.added = publish, .removing = publish});
+  world_ = host_heap_.allocate(sizeof(collectives::SyncState), 1, Heap::Owner::library);
+
+  fast = {.windows = {host_heap_.map().window(), globals_.map().window()}, .job = this, .gpu = nullptr};
+  if (inline_calls_) weft_inline_windows = fast.windows;
+  bind_gpu({});
+}
+
+Job::~Job() { forget_job("called after shmem_finalize"); }
+
+void Job::close() {
+  if (gpu_side_) gpu_side_->close();
+  barrier();
+}
+
+void Job::publish_extent() const {
+  const std::size_t extent = host_heap_.map().extent();
+  platform::Host::store_relaxed(&fast.windows.heap.extent, extent);
+  if (inline_calls_) platform::Host::store_relaxed(&weft_inline_windows.heap.extent, extent);
+}
+
+// If any PE has kernels, all take a GPU of that backend, since the GPU heap is symmetric.
+void Job::bind_gpu(const std::string& fallback) {
+  std::string backend;
+  for (const std::string& theirs : peers_.gather_text(backend_of_units().value_or(""))) {
+    if (backend.empty()) backend = theirs;
+    if (!theirs.empty() && theirs != backend) {
+      throw Error("some PEs were built with --backend={} and some with --backend={}", backend, theirs);
+    }
+  }
+  if (backend.empty()) backend = fallback;
+  if (backend.empty()) return;
+
+  gpu_side_ = std::make_unique<GpuSide>(peers_, backend, [this](const FaultRecord& record) {
+    if (record.fault.kind == Fault::Kind::global_exit) exit_job(record.fault.value);
+    fail_job(fmt::format("{} in a kernel", record.call), explain(*this, record.fault, Side::kernel));
+  });
+  const auto publish = [this](Range) { gpu_side_->publish(); };
+  gpu_side_->heap().observe({.added = publish, .removing = publish});
+  fast.gpu = &gpu_side_->gpu();
+  barrier();
+}
+
+GpuSide& Job::need_gpu() {
+  if (!gpu_side_) bind_gpu("cuda");
+  return *gpu_side_;
+}
+
+const SegmentMap& Job::map(Segment segment) const {
+  static const SegmentMap kEmpty;
+  switch (segment) {
+    case Segment::globals: return globals_.map();
+    case Segment::host_heap: return host_heap_.map();
+    case Segment::gpu_heap: break;
+  }
+  return gpu_side_ ? gpu_side_->heap().map() : kEmpty;
+}
+
+Heap* Job::heap_of(const void* address) {
+  if (host_heap_.map().owner_of(address) == my_pe()) return &host_heap_;
+  return map(Segment::gpu_heap).owner_of(address) == my_pe() ? &gpu_side_->heap() : nullptr;
+}
+
+void Job::barrier() { collectives::sync(HostPort(), device::Thread(), true); }
+
+}  // namespace weft::core

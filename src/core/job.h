@@ -1,0 +1,76 @@
+// A PE's state from shmem_init to shmem_finalize.
+#pragma once
+
+#include <memory>
+
+#include "weft/core/contexts.h"
+#include "weft/core/globals.h"
+#include "weft/core/gpu_side.h"
+#include "weft/core/host_heap.h"
+#include "weft/wire/operation.h"
+
+namespace weft::core {
+
+class Job;
+
+// What the host's fast paths read, with no pointer to follow. All zeros outside a job.
+struct FastState {
+  weft_host_windows windows;
+  Job* job;
+  Gpu* gpu;
+};
+[[gnu::visibility("hidden")]] extern FastState fast;
+
+class Job {
+ public:
+  // Collective. With `inline_calls`, the program's inline calls get their windows too.
+  Job(Bootstrap& bootstrap, bool inline_calls);
+  ~Job();
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  // Throws outside a job.
+  static Job& current() {
+    if (fast.job == nullptr) throw_not_running();
+    return *fast.job;
+  }
+
+  // Collective. Completes all work, after which the PEs may go in any order.
+  void close();
+
+  int my_pe() const { return peers_.my_pe(); }
+  int n_pes() const { return peers_.n_pes(); }
+  Peers& peers() { return peers_; }
+  Contexts& contexts() { return contexts_; }
+  void* world() const { return world_; }
+
+  const SegmentMap& map(Segment segment) const;
+  HostHeap& host_heap() { return host_heap_; }
+
+  // The heap that holds `address`, or null.
+  Heap* heap_of(const void* address);
+
+  // Null until the job uses GPUs.
+  GpuSide* gpu_side() const { return gpu_side_.get(); }
+
+  // Collective the first time, if shmem_init saw no kernels.
+  GpuSide& need_gpu();
+
+  void barrier();
+
+ private:
+  [[noreturn]] static void throw_not_running();
+
+  void bind_gpu(const std::string& fallback);
+  void publish_extent() const;
+
+  Peers peers_;
+  bool inline_calls_;
+  Globals globals_;
+  HostHeap host_heap_;
+  Contexts contexts_;
+  void* world_ = nullptr;
+  std::unique_ptr<GpuSide> gpu_side_;
+};
+
+}  // namespace weft::core

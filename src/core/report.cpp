@@ -1,0 +1,71 @@
+#include "weft/core/report.h"
+
+#include <cstdio>
+
+#include "weft/base/error.h"
+#include "weft/base/log.h"
+#include "weft/base/settings.h"
+
+namespace weft::core {
+namespace {
+
+std::string describe_gpu(const GpuInfo& gpu) {
+  return fmt::format("{}, {}, at {}", gpu.name, format_bytes(gpu.memory), gpu.bus_id);
+}
+
+std::string list_backends() {
+  std::string text = "Backends\n";
+  for (const char* backend : {"cuda", "cpu"}) {
+    try {
+      for (const GpuInfo& gpu : load_gpu_driver(backend).devices()) {
+        text += fmt::format("  {:<6}{}\n", backend, describe_gpu(gpu));
+      }
+    } catch (const Error& error) {
+      text += fmt::format("  {:<6}not usable: {}\n", backend, error.what());
+    }
+  }
+  return text;
+}
+
+std::string list_settings() {
+  std::string text = "Settings\n";
+  for (const SettingHelp& setting : describe_settings()) {
+    const std::string value =
+        setting.value ? fmt::format("\"{}\"", *setting.value) : fmt::format("not set: {}", setting.fallback);
+    text += fmt::format("  {:<26}{}\n  {:<26}{}\n", setting.name, setting.meaning, "", value);
+  }
+  return text;
+}
+
+std::string describe_pe(Job& job) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  std::string text = fmt::format("  PE {}: host {}, {} near", job.my_pe(), host.data(), job.peers().near().size());
+  if (GpuSide* const side = job.gpu_side()) {
+    text += fmt::format("; GPU {}, {} near", describe_gpu(side->gpu().info()), side->heap().map().near().size());
+  }
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string describe_version() {
+  return fmt::format("Weft {}, OpenSHMEM {}.{}\n", WEFT_VERSION, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
+}
+
+std::string describe_host() { return describe_version() + "\n" + list_backends() + "\n" + list_settings(); }
+
+void report_start(Job& job) {
+  // A launcher may pass a variable to only some PEs, so PE 0 decides.
+  const bool info = job.peers().bootstrap().allgather<char>(settings().info ? 1 : 0).front() != 0;
+  std::string text = info || settings().version ? describe_version() : "";
+  if (info) {
+    text += fmt::format("\n{}\nPEs, started by {}\n", list_settings(), job.peers().bootstrap().name());
+    for (const std::string& line : job.peers().gather_text(describe_pe(job))) text += line;
+  }
+  if (job.my_pe() != 0 || text.empty()) return;
+  std::fputs(text.c_str(), stdout);
+  std::fflush(stdout);
+}
+
+}  // namespace weft::core

@@ -1,0 +1,22 @@
+// Holds back other threads' writes to a range of memory while it is replaced.
+#pragma once
+
+#include <csignal>
+#include <cstddef>
+
+namespace weft::core {
+
+// Makes the range read-only. A thread that writes to it waits in a fault handler until the gate is gone, and then
+// writes again, so the owner must have made the range writable by then. The owner takes no signals meanwhile.
+class WriteGate {
+ public:
+  WriteGate(char* start, std::size_t bytes);
+  ~WriteGate();
+  WriteGate(const WriteGate&) = delete;
+  WriteGate& operator=(const WriteGate&) = delete;
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace weft::core

@@ -1,0 +1,141 @@
+// The bodies of the call table's point-to-point rows: from OpenSHMEM's arguments to the primitives'.
+#pragma once
+
+#include "weft/device/atomic.h"
+#include "weft/device/lock.h"
+#include "weft/device/signal.h"
+#include "weft/device/transfer.h"
+#include "weft/device/wait.h"
+
+namespace weft::device {
+
+template <class Port, class Group>
+class Calls {
+ public:
+  WEFT_INLINE explicit Calls(const Port& port) : port_(port) {}
+
+  WEFT_INLINE Calls in(shmem_ctx_t ctx) const { return Calls(port_.in(ctx)); }
+
+  WEFT_INLINE int my_pe() const { return port_.my_pe(); }
+  WEFT_INLINE int n_pes() const { return port_.n_pes(); }
+  WEFT_INLINE int pe_accessible(int pe) const { return pe >= 0 && pe < n_pes(); }
+  WEFT_INLINE int addr_accessible(const void* address, int pe) const {
+    return pe_accessible(pe) && port_.is_symmetric(address);
+  }
+  WEFT_INLINE void* ptr(const void* address, int pe) const {
+    if (!addr_accessible(address, pe)) return nullptr;
+    return pe == my_pe() ? const_cast<void*>(address) : port_.pointer(address, pe);
+  }
+  WEFT_INLINE void global_exit(int status) const { port_.fail({Fault::Kind::global_exit, status, nullptr, 0}); }
+
+  WEFT_INLINE void put(void* dest, const void* source, size_t count, size_t size, int pe, bool blocking = true) const {
+    transfer<Direction::put>(port_, Group(), dest, source, bytes_in(count, size), port_.target(pe), blocking);
+  }
+  WEFT_INLINE void get(void* dest, const void* source, size_t count, size_t size, int pe, bool blocking = true) const {
+    transfer<Direction::get>(port_, Group(), dest, source, bytes_in(count, size), port_.target(pe), blocking);
+  }
+  WEFT_INLINE void put_nbi(void* dest, const void* source, size_t count, size_t size, int pe) const {
+    put(dest, source, count, size, pe, false);
+  }
+  WEFT_INLINE void get_nbi(void* dest, const void* source, size_t count, size_t size, int pe) const {
+    get(dest, source, count, size, pe, false);
+  }
+
+  WEFT_INLINE void put_strided(void* dest, const void* source, ptrdiff_t dst, ptrdiff_t sst, size_t block,
+                               size_t blocks, size_t size, int pe) const {
+    transfer_strided<Direction::put>(port_, Group(), dest, source, strides(dst, sst, block, blocks, size),
+                                     port_.target(pe));
+  }
+  WEFT_INLINE void get_strided(void* dest, const void* source, ptrdiff_t dst, ptrdiff_t sst, size_t block,
+                               size_t blocks, size_t size, int pe) const {
+    transfer_strided<Direction::get>(port_, Group(), dest, source, strides(dst, sst, block, blocks, size),
+                                     port_.target(pe));
+  }
+
+  template <class T>
+  WEFT_INLINE void put_value(T* dest, Same<T> value, int pe) const {
+    device::put_value(port_, dest, value, port_.target(pe));
+  }
+  template <class T>
+  WEFT_INLINE T get_value(const T* source, int pe) const {
+    return device::get_value(port_, source, port_.target(pe));
+  }
+
+  WEFT_INLINE void put_signal(void* dest, const void* source, size_t count, size_t size, uint64_t* sig_addr,
+                              uint64_t signal, int sig_op, int pe, bool blocking = true) const {
+    device::put_signal(port_, Group(), dest, source, bytes_in(count, size), sig_addr,
+                       signal_update(port_, signal, sig_op), port_.target(pe), blocking);
+  }
+  WEFT_INLINE void put_signal_nbi(void* dest, const void* source, size_t count, size_t size, uint64_t* sig_addr,
+                                  uint64_t signal, int sig_op, int pe) const {
+    put_signal(dest, source, count, size, sig_addr, signal, sig_op, pe, false);
+  }
+  WEFT_INLINE void send_signal(uint64_t* sig_addr, uint64_t signal, int sig_op, int pe) const {
+    device::send_signal(port_, sig_addr, signal_update(port_, signal, sig_op), port_.target(pe));
+  }
+  WEFT_INLINE uint64_t signal_fetch(const uint64_t* sig_addr) const {
+    port_.poll();
+    return peek(port_, sig_addr);
+  }
+  WEFT_INLINE uint64_t signal_wait_until(const uint64_t* sig_addr, int cmp, uint64_t wanted) const {
+    return device::wait_until(port_, sig_addr, cmp, wanted);
+  }
+
+  template <class T>
+  WEFT_INLINE void update(AtomicOp op, T* dest, Same<T> value, int pe) const {
+    device::update(port_, op, dest, value, port_.target(pe));
+  }
+  template <class T>
+  WEFT_INLINE T fetch_update(AtomicOp op, const T* dest, Same<T> value, Same<T> expected, int pe) const {
+    return device::fetch_update(port_, op, dest, value, expected, port_.target(pe));
+  }
+  template <class T>
+  WEFT_INLINE void fetch_update_nbi(AtomicOp op, T* fetched, const T* dest, Same<T> value, Same<T> expected,
+                                    int pe) const {
+    device::fetch_update_nbi(port_, op, fetched, dest, value, expected, port_.target(pe));
+  }
+
+  WEFT_INLINE void fence(shmem_ctx_t ctx = SHMEM_CTX_DEFAULT) const {
+    if (ctx != SHMEM_CTX_INVALID) port_.in(ctx).fence();
+  }
+  WEFT_INLINE void quiet(shmem_ctx_t ctx = SHMEM_CTX_DEFAULT) const {
+    if (ctx != SHMEM_CTX_INVALID) port_.in(ctx).quiet();
+  }
+  WEFT_INLINE void pe_quiet(const int* pes, size_t count) const {
+    for (size_t i = 0; i < count; ++i) port_.quiet(port_.target(pes[i]));
+  }
+
+  template <class T>
+  WEFT_INLINE void wait_until(const T* ivar, int cmp, Same<T> wanted) const {
+    device::wait_until(port_, ivar, cmp, wanted);
+  }
+  template <class T>
+  WEFT_INLINE int test(const T* ivar, int cmp, Same<T> wanted) const {
+    return device::test(port_, ivar, cmp, wanted);
+  }
+  template <class T, class Wanted>
+  WEFT_INLINE WaitSet<Port, T, Wanted> wait_set(const T* ivars, size_t count, const int* status, int cmp,
+                                                Wanted wanted) const {
+    return {port_, ivars, count, status, cmp, wanted};
+  }
+
+  WEFT_INLINE void set_lock(long* lock) const { Lock<Port>(port_, lock).set(); }
+  WEFT_INLINE int test_lock(long* lock) const { return Lock<Port>(port_, lock).try_set() ? 0 : 1; }
+  WEFT_INLINE void clear_lock(long* lock) const { Lock<Port>(port_, lock).clear(); }
+
+ protected:
+  WEFT_INLINE const Port& port() const { return port_; }
+
+ private:
+  WEFT_INLINE static Strides strides(ptrdiff_t dst, ptrdiff_t sst, size_t block, size_t blocks, size_t size) {
+    const auto scaled = [size](ptrdiff_t stride) {
+      const auto most = static_cast<ptrdiff_t>(PTRDIFF_MAX / size);
+      return stride > most || stride < -most ? PTRDIFF_MAX : stride * static_cast<ptrdiff_t>(size);
+    };
+    return {bytes_in(block, size), blocks, scaled(dst), scaled(sst)};
+  }
+
+  Port port_;
+};
+
+}  // namespace weft::device

@@ -1,0 +1,27 @@
+// The groups of a kernel.
+#pragma once
+
+#include "weft/device/group.h"
+#include "weft/platform/device.h"
+
+namespace weft::device {
+
+struct Block {
+  WEFT_INLINE unsigned rank() const { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+  WEFT_INLINE unsigned size() const { return blockDim.x * blockDim.y * blockDim.z; }
+  WEFT_INLINE void sync() const { __syncthreads(); }
+};
+
+// The last warp of a block may be partial.
+struct Warp {
+  static constexpr unsigned kLanes = platform::Device::kWarpSize;
+
+  WEFT_INLINE unsigned rank() const { return Block().rank() % kLanes; }
+  WEFT_INLINE unsigned size() const {
+    const unsigned left = Block().size() - Block().rank() / kLanes * kLanes;
+    return left < kLanes ? left : kLanes;
+  }
+  WEFT_INLINE void sync() const { __syncwarp(~0ULL >> (64 - size())); }
+};
+
+}  // namespace weft::device

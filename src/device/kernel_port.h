@@ -1,0 +1,117 @@
+// How a kernel reaches the job. device/port.h explains the members.
+#pragma once
+
+#include "weft/device/detour.h"
+#include "weft/device/port.h"
+
+namespace weft::device {
+
+class KernelPort {
+ public:
+  using Platform = platform::Device;
+
+  struct Watch {
+    template <class Word>
+    WEFT_INLINE Word load(const Word* word) const {
+      return Platform::load_acquire(word);
+    }
+  };
+
+  WEFT_INLINE explicit KernelPort(const char* call) : call_(call) {}
+
+  WEFT_INLINE int my_pe() const { return job().my_pe; }
+  WEFT_INLINE int n_pes() const { return job().n_pes; }
+  WEFT_INLINE void* world() const { return job().world; }
+
+  WEFT_INLINE KernelPort in(shmem_ctx_t ctx) const {
+    if (ctx == SHMEM_CTX_INVALID) fail({Fault::Kind::context, 0, ctx, 0});
+    return *this;
+  }
+  WEFT_INLINE int target(int pe) const { return pe; }
+
+  WEFT_INLINE char* locate(const void* address, std::size_t bytes, int pe) const {
+    if (WEFT_LIKELY(holds(address, bytes) && WEFT_WINDOW_HAS_PE(view.heap, pe))) return peer(address, pe);
+    return locate_slowly(call_, address, bytes, 1, pe);
+  }
+  WEFT_INLINE char* locate_word(const void* address, unsigned width, int pe) const {
+    if (WEFT_LIKELY(holds_word(address, width) && WEFT_WINDOW_HAS_PE(view.heap, pe))) return peer(address, pe);
+    return locate_slowly(call_, address, width, width, pe);
+  }
+  WEFT_INLINE char* locate_atomic(const void* address, unsigned width, int pe) const {
+    const bool near = static_cast<unsigned>(pe) - view.heap.first_pe < view.atomic_pe_count;
+    if (WEFT_LIKELY(holds_word(address, width) && near)) return peer(address, pe);
+    char* const mapped = locate_slowly(call_, address, width, width, pe);
+    return view.atomic_pe_count != 0 ? mapped : nullptr;
+  }
+  WEFT_INLINE bool reaches(const void* /*local*/) const { return true; }
+
+  // FAR: the command ring goes here.
+  template <class Group>
+  WEFT_INLINE void transfer(Group, const Transfer& request) const {
+    far(request.symmetric(), request.pe);
+  }
+  template <class Group>
+  WEFT_INLINE void transfer_signalled(Group, const Transfer& request, std::uint64_t*, const Atomic&) const {
+    far(request.symmetric(), request.pe);
+  }
+  template <class Group>
+  WEFT_INLINE void transfer_strided(Group, const Transfer& request, const Strides&) const {
+    far(request.symmetric(), request.pe);
+  }
+  WEFT_INLINE void put_value(void* dest, std::uint64_t, unsigned, int pe) const { far(dest, pe); }
+  WEFT_INLINE std::uint64_t get_value(const void* source, unsigned, int pe) const { far(source, pe); }
+  WEFT_INLINE void update(void* word, const Atomic&, int pe) const { far(word, pe); }
+  WEFT_INLINE std::uint64_t fetch_update(const void* word, const Atomic&, int pe) const { far(word, pe); }
+  WEFT_INLINE void fetch_update_nbi(void*, const void* word, const Atomic&, int pe) const { far(word, pe); }
+
+  // Pairs with the acquire of whoever sees a later put or atomic.
+  WEFT_INLINE void fence() const {
+    job();
+    Platform::fence();
+  }
+  // Pairs with that too, and with other PEs' quiets.
+  WEFT_INLINE void quiet() const {
+    job();
+    Platform::full_fence();
+  }
+  WEFT_INLINE void quiet(int /*pe*/) const { quiet(); }
+
+  WEFT_INLINE Watch watch(const void* ivars, std::size_t bytes, unsigned width) const {
+    const bool good = holds_word(ivars, width) && (bytes == width || holds(ivars, bytes));
+    if (!WEFT_LIKELY(good)) locate_slowly(call_, ivars, bytes, width, view.my_pe);
+    return {};
+  }
+  WEFT_INLINE void pause(unsigned /*turns*/) const { Platform::relax(); }
+  WEFT_INLINE void poll() const { Platform::relax(); }
+
+  WEFT_INLINE bool is_symmetric(const void* address) const { return holds_word(address, 1); }
+  WEFT_INLINE void* pointer(const void* address, int pe) const { return locate_word(address, 1, pe); }
+
+  [[noreturn]] WEFT_INLINE void fail(const Fault& fault) const {
+    report(call_, fault.kind, fault.value, fault.address, fault.amount);
+  }
+
+ private:
+  WEFT_INLINE const KernelView& job() const {
+    if (!WEFT_LIKELY(view.n_pes != 0)) fail({});
+    return view;
+  }
+
+  WEFT_INLINE static bool holds_word(const void* address, unsigned width) {
+    return WEFT_WINDOW_OFFSET(view.heap, address) < view.heap.extent && address_of(address) % width == 0;
+  }
+  WEFT_INLINE static bool holds(const void* address, std::size_t bytes) {
+    return holds_word(address, 1) && bytes <= view.heap.extent - WEFT_WINDOW_OFFSET(view.heap, address);
+  }
+  WEFT_INLINE static char* peer(const void* address, int pe) {
+    char* const mapped = reinterpret_cast<char*>(WEFT_WINDOW_PEER(view.heap, address, pe));
+    Platform::assume(mapped != nullptr);
+    return mapped;
+  }
+
+  [[noreturn]] WEFT_INLINE void far(const void* address, int pe) const { fail({Fault::Kind::access, pe, address, 0}); }
+
+  const char* call_;
+};
+
+}  // namespace weft::device

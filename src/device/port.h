@@ -1,0 +1,60 @@
+// A port is how one caller reaches the job: device::KernelPort for a kernel, core::HostPort for a host thread. The
+// primitives are templates over it, and use these members. PEs are numbered in the world team.
+//
+//   Platform                       the caller's loads, stores and atomics (src/platform)
+//   my_pe(), n_pes()
+//   in(ctx), target(pe)            the port of a context, and the world's number for a PE of that context's team
+//
+// The fast path. Each gives the address at which the caller can touch a PE's copy of symmetric memory, or null if
+// it must take a detour. A bad PE or address fails here or in the detour.
+//   locate(address, bytes, pe)
+//   locate_word(address, width, pe)     for one load or store
+//   locate_atomic(address, width, pe)
+//   reaches(local)                      whether the caller can touch a local operand
+//
+// Detours. A group makes them together.
+//   transfer(group, Transfer)
+//   transfer_signalled(group, Transfer, sig_addr, Atomic)
+//   transfer_strided(group, Transfer, Strides)
+//   put_value(dest, bits, width, pe), get_value(source, width, pe)
+//   update(word, Atomic, pe), fetch_update(word, Atomic, pe), fetch_update_nbi(fetched, word, Atomic, pe)
+//
+// Order and waiting.
+//   fence(), quiet(), quiet(pe)
+//   watch(ivars, bytes, width)     a Watch over this PE's own symmetric words, whose load(word) acquires
+//   pause(turns)                   one turn of a wait, which counts them from 0
+//   poll()                         the same after a failed test
+//
+// The rest.
+//   is_symmetric(address), pointer(address, pe)
+//   fail(Fault)                    never returns
+#pragma once
+
+#include <cstddef>
+
+#include "weft/device/copy.h"
+#include "weft/wire/fault.h"
+
+namespace weft::device {
+
+struct Transfer {
+  Direction way;
+  bool blocking;  // whether the local operand is free, or filled, when the call returns
+  int pe;
+  void* to;
+  const void* from;
+  std::size_t bytes;
+
+  WEFT_INLINE const void* symmetric() const { return way == Direction::put ? to : from; }
+  WEFT_INLINE const void* local() const { return way == Direction::put ? from : to; }
+};
+
+// Keeps a parameter out of template deduction.
+template <class T>
+struct Identity {
+  using type = T;
+};
+template <class T>
+using Same = typename Identity<T>::type;
+
+}  // namespace weft::device

@@ -1,0 +1,27 @@
+// This translation unit's view of the job. With a view of its own, a unit needs no device link.
+#pragma once
+
+#include "weft/platform/device.h"
+#include "weft/wire/kernel_view.h"
+
+namespace weft::device {
+
+// All units' copies are identical, so it does not matter which one a function that the linker merged reads.
+static __constant__ KernelView view;
+
+// Compiled here, since with nvcc's static runtime no other module can resolve the symbol.
+static int fill_view(const KernelView* from) { return cudaMemcpyToSymbol(view, from, sizeof(KernelView)); }
+
+// The plug-in fills its own view.
+#if !defined(WEFT_UNLISTED_UNIT)
+static const Unit unit{WEFT_BACKEND, fill_view};
+
+struct Listing {
+  explicit Listing(const Unit* listed) : unit(listed) { weft_add_unit(unit); }
+  ~Listing() { weft_remove_unit(unit); }
+  const Unit* unit;
+};
+static const Listing listing(&unit);
+#endif
+
+}  // namespace weft::device

@@ -1,0 +1,150 @@
+// Waiting for, and testing, this PE's own symmetric variables.
+#pragma once
+
+#include "shmem/types.h"
+#include "weft/device/port.h"
+
+namespace weft::device {
+
+template <class Port>
+WEFT_INLINE void require_comparison(const Port& port, int cmp) {
+  if (cmp < SHMEM_CMP_EQ || cmp > SHMEM_CMP_GE) port.fail({Fault::Kind::comparison, cmp, nullptr, 0});
+}
+
+template <class T>
+WEFT_INLINE bool compare(T seen, int cmp, T wanted) {
+  switch (cmp) {
+    case SHMEM_CMP_EQ: return seen == wanted;
+    case SHMEM_CMP_NE: return seen != wanted;
+    case SHMEM_CMP_GT: return seen > wanted;
+    case SHMEM_CMP_LE: return seen <= wanted;
+    case SHMEM_CMP_LT: return seen < wanted;
+    default: return seen >= wanted;
+  }
+}
+
+template <class Watch, class T>
+WEFT_INLINE T load_watched(const Watch& watch, const T* ivar) {
+  return from_bits<T>(watch.load(reinterpret_cast<const Word<sizeof(T)>*>(ivar)));
+}
+
+template <class Port, class T>
+WEFT_INLINE T peek(const Port& port, const T* ivar) {
+  return load_watched(port.watch(ivar, sizeof(T), sizeof(T)), ivar);
+}
+
+// Returns the value that satisfied `done`.
+template <class Port, class T, class Done>
+WEFT_INLINE T wait_for(const Port& port, const T* ivar, Done done) {
+  const auto watch = port.watch(ivar, sizeof(T), sizeof(T));
+  for (unsigned turns = 0;; ++turns) {
+    const T seen = load_watched(watch, ivar);
+    if (done(seen)) {
+      Port::Platform::end_wait();
+      return seen;
+    }
+    port.pause(turns);
+  }
+}
+
+template <class Port, class T>
+WEFT_INLINE T wait_until(const Port& port, const T* ivar, int cmp, Same<T> wanted) {
+  require_comparison(port, cmp);
+  return wait_for(port, ivar, [=](T seen) { return compare(seen, cmp, wanted); });
+}
+
+template <class Port, class T>
+WEFT_INLINE bool test(const Port& port, const T* ivar, int cmp, Same<T> wanted) {
+  require_comparison(port, cmp);
+  if (compare(peek(port, ivar), cmp, wanted)) return true;
+  port.poll();
+  return false;
+}
+
+// The elements of an array that `status` does not mask. `Wanted` is one value for all, or a pointer to one for each.
+template <class Port, class T, class Wanted>
+class WaitSet {
+ public:
+  static constexpr std::size_t kNone = SIZE_MAX;
+
+  WEFT_INLINE WaitSet(const Port& port, const T* ivars, std::size_t count, const int* status, int cmp, Wanted wanted)
+      : port_(port), ivars_(ivars), count_(count), status_(status), cmp_(cmp), wanted_(wanted) {
+    require_comparison(port, cmp);
+    if (count != 0) watch_ = port.watch(ivars, bytes_in(count, sizeof(T)), sizeof(T));
+  }
+
+  WEFT_INLINE void wait_all() const {
+    for (std::size_t i = 0; i < count_; ++i) {
+      for (unsigned turns = 0; in_set(i) && !holds(i); ++turns) port_.pause(turns);
+    }
+  }
+  WEFT_INLINE std::size_t wait_any() const {
+    return wait_unless_empty(kNone, [&] { return find_any(); });
+  }
+  WEFT_INLINE std::size_t wait_some(std::size_t* indices) const {
+    return wait_unless_empty(0, [&] { return find_some(indices); });
+  }
+
+  WEFT_INLINE bool test_all() const {
+    std::size_t i = 0;
+    while (i < count_ && (!in_set(i) || holds(i))) ++i;
+    return poll_if(0, i == count_) != 0;
+  }
+  WEFT_INLINE std::size_t test_any() const { return poll_if(kNone, find_any()); }
+  WEFT_INLINE std::size_t test_some(std::size_t* indices) const { return poll_if(0, find_some(indices)); }
+
+ private:
+  WEFT_INLINE bool in_set(std::size_t i) const { return status_ == nullptr || status_[i] == 0; }
+
+  WEFT_INLINE bool holds(std::size_t i) const {
+    const T seen = load_watched(watch_, ivars_ + i);
+    if constexpr (std::is_pointer_v<Wanted>)
+      return compare(seen, cmp_, wanted_[i]);
+    else
+      return compare(seen, cmp_, wanted_);
+  }
+
+  // The search starts anywhere, so that repeated calls come to every element that holds.
+  WEFT_INLINE std::size_t find_any() const {
+    std::size_t i = std::uint64_t{Port::Platform::scramble()} * static_cast<std::uint32_t>(count_) >> 32;
+    for (std::size_t left = count_; left > 0; --left) {
+      if (in_set(i) && holds(i)) return i;
+      if (++i == count_) i = 0;
+    }
+    return kNone;
+  }
+
+  WEFT_INLINE std::size_t find_some(std::size_t* indices) const {
+    std::size_t found = 0;
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (in_set(i) && holds(i)) indices[found++] = i;
+    }
+    return found;
+  }
+
+  template <class Find>
+  WEFT_INLINE std::size_t wait_unless_empty(std::size_t nothing, Find find) const {
+    std::size_t masked = 0;
+    while (masked < count_ && !in_set(masked)) ++masked;
+    for (unsigned turns = 0; masked < count_; ++turns) {
+      if (const std::size_t found = find(); found != nothing) return found;
+      port_.pause(turns);
+    }
+    return nothing;
+  }
+
+  WEFT_INLINE std::size_t poll_if(std::size_t nothing, std::size_t found) const {
+    if (found == nothing) port_.poll();
+    return found;
+  }
+
+  Port port_;
+  typename Port::Watch watch_{};
+  const T* ivars_;
+  std::size_t count_;
+  const int* status_;
+  int cmp_;
+  Wanted wanted_;
+};
+
+}  // namespace weft::device

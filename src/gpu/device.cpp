@@ -1,0 +1,146 @@
+// A GPU's life, and the work that the host gives it.
+#include "weft/gpu/device.h"
+
+#include <array>
+#include <climits>
+
+#include "weft/gpu/kernels.h"
+
+namespace weft::gpu {
+
+GpuInfo describe(int device) {
+  cudaDeviceProp properties{};
+  std::array<char, 32> bus_id{};
+  check(cudaGetDeviceProperties(&properties, device), "query a GPU");
+  check(cudaDeviceGetPCIBusId(bus_id.data(), bus_id.size(), device), "query a GPU's PCI address");
+  return {properties.name, bus_id.data(), properties.totalGlobalMem};
+}
+
+Device::Current::Current(const Device& device) {
+  cuCtxPushCurrent(device.context_);
+  cudaThreadExchangeStreamCaptureMode(&mode_);
+}
+
+Device::Current::~Current() {
+  cudaThreadExchangeStreamCaptureMode(&mode_);
+  CUcontext popped = nullptr;
+  cuCtxPopCurrent(&popped);
+}
+
+Device::Device(int device) : device_(device), info_(describe(device)) {
+  check(cuCtxGetCurrent(&context_), "find the GPU's context");
+  if (attribute(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) == 0 ||
+      attribute(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) == 0) {
+    throw Error("the {} lacks the virtual memory calls that the GPU heap is made of", info_.name);
+  }
+  const CUmemAllocationProp properties = heap_properties();
+  check(cuMemGetAllocationGranularity(&granule_, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
+        "query the GPU's page size");
+  needs_flush_ =
+      attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING) < CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER &&
+      (attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS) &
+       CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST) != 0;
+
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "query stream priorities");
+  check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, highest), "create a stream");
+  check(load_kernels(), "load Weft's kernels");
+  fetched_ = static_cast<std::uint64_t*>(allocate_pinned(sizeof(std::uint64_t)));
+}
+
+Device::~Device() {
+  const Current current(*this);
+  cudaStreamDestroy(stream_);
+  for (void* memory : allocated_) cudaFree(memory);
+  for (void* memory : pinned_) cudaFreeHost(memory);
+  for (const auto range : reserved_) cuMemAddressFree(reinterpret_cast<CUdeviceptr>(range.data()), range.size());
+}
+
+int Device::attribute(CUdevice_attribute which) const {
+  int value = 0;
+  check(cuDeviceGetAttribute(&value, which, device_), "query a GPU");
+  return value;
+}
+
+bool Device::shares_atomics_with(const std::string& bus_id) {
+  if (bus_id == info_.bus_id) return true;
+  int peer = 0;
+  int native = 0;
+  const bool known =
+      cudaDeviceGetByPCIBusId(&peer, bus_id.c_str()) == cudaSuccess &&
+      cudaDeviceGetP2PAttribute(&native, cudaDevP2PAttrNativeAtomicSupported, device_, peer) == cudaSuccess;
+  if (!known) cudaGetLastError();
+  return native != 0;
+}
+
+void Device::finish(cudaError_t started, std::string_view action) {
+  check(started, action);
+  check(cudaStreamSynchronize(stream_), action);
+}
+
+void Device::copy(void* to, const void* from, std::size_t bytes) {
+  const Current current(*this);
+  finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy GPU memory");
+}
+
+void Device::zero(void* address, std::size_t bytes) {
+  const Current current(*this);
+  finish(cudaMemsetAsync(address, 0, bytes, stream_), "clear GPU memory");
+}
+
+void Device::copy_strided(void* to, const void* from, const Strides& strides) {
+  constexpr std::string_view kAction = "copy strided GPU memory";
+  const Current current(*this);
+  const auto is_pitch = [&](std::int64_t stride) {
+    return stride >= static_cast<std::int64_t>(strides.block) && stride <= INT_MAX;
+  };
+  if (is_pitch(strides.to) && is_pitch(strides.from)) {
+    return finish(
+        cudaMemcpy2DAsync(to, strides.to, from, strides.from, strides.block, strides.count, cudaMemcpyDefault, stream_),
+        kAction);
+  }
+  for (std::int64_t i = 0; i < static_cast<std::int64_t>(strides.count); ++i) {
+    check(cudaMemcpyAsync(static_cast<char*>(to) + i * strides.to, static_cast<const char*>(from) + i * strides.from,
+                          strides.block, cudaMemcpyDefault, stream_),
+          kAction);
+  }
+  finish(cudaSuccess, kAction);
+}
+
+std::uint64_t Device::atomic(const Atomic& request, void* word) {
+  const Current current(*this);
+  const std::lock_guard lock(fetched_lock_);
+  finish(launch_atomic(request, word, fetched_, stream_), "apply an atomic to GPU memory");
+  return *fetched_;
+}
+
+void Device::flush_network_writes() {
+  if (!needs_flush_) return;
+  const Current current(*this);
+  check(cuFlushGPUDirectRDMAWrites(CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX,
+                                   CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER),
+        "flush the network card's writes");
+}
+
+void Device::wait_until_idle() {
+  const Current current(*this);
+  check(cudaDeviceSynchronize(), "finish the GPU's work");
+}
+
+void Device::publish(const KernelView& view, std::span<const Unit* const> units) {
+  const Current current(*this);
+  wait_until_idle();
+  check(fill_own_view(view), "give Weft's kernels their view of the job");
+  for (const Unit* unit : units) publish_to(*unit, view);
+  wait_until_idle();
+}
+
+void Device::publish_to(const Unit& unit, const KernelView& view) {
+  const Current current(*this);
+  check(static_cast<cudaError_t>(unit.fill(&view)), "give the program's kernels their view of the job");
+}
+
+void Device::barrier_all_on(CUstream_st* stream) { check(launch_barrier_all(stream), "launch the barrier"); }
+
+}  // namespace weft::gpu

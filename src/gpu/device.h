@@ -1,0 +1,80 @@
+// One GPU, through CUDA's API.
+#pragma once
+
+#include <mutex>
+
+#include "weft/base/gpu.h"
+#include "weft/gpu/check.h"
+
+namespace weft::gpu {
+
+GpuInfo describe(int device);
+
+class Device final : public Gpu {
+ public:
+  // Adopts the calling thread's current context.
+  explicit Device(int device);
+  ~Device() override;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  const GpuInfo& info() const override { return info_; }
+  std::size_t free_memory() override;
+  bool shares_atomics_with(const std::string& bus_id) override;
+
+  std::size_t granule() const override { return granule_; }
+  char* reserve(std::size_t bytes, std::size_t alignment) override;
+  Descriptor create(char* at, std::size_t bytes) override;
+  void map(char* at, std::size_t bytes, const Descriptor& memory) override;
+  void unmap(char* at, std::size_t bytes) noexcept override;
+  void* allocate(std::size_t bytes) override;
+  void* allocate_pinned(std::size_t bytes) override;
+  std::optional<Descriptor> export_dmabuf(void* address, std::size_t bytes) override;
+
+  bool holds(const void* address) override;
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void zero(void* address, std::size_t bytes) override;
+  void copy_strided(void* to, const void* from, const Strides& strides) override;
+  std::uint64_t atomic(const Atomic& request, void* word) override;
+  void flush_network_writes() override;
+  bool orders_network_writes() override { return !needs_flush_; }
+
+  void wait_until_idle() override;
+  void publish(const KernelView& view, std::span<const Unit* const> units) override;
+  void publish_to(const Unit& unit, const KernelView& view) override;
+  void barrier_all_on(CUstream_st* stream) override;
+
+ private:
+  // Lets any thread use this GPU for a scope, even while the program captures a graph.
+  class Current {
+   public:
+    explicit Current(const Device& device);
+    ~Current();
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+
+   private:
+    cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  };
+
+  int attribute(CUdevice_attribute which) const;
+  CUmemAllocationProp heap_properties() const;
+  void map_handle(char* at, std::size_t bytes, CUmemGenericAllocationHandle handle);
+  void finish(cudaError_t started, std::string_view action);
+
+  int device_;
+  GpuInfo info_;
+  CUcontext context_ = nullptr;
+  std::size_t granule_ = 0;
+  bool needs_flush_ = false;
+  cudaStream_t stream_ = nullptr;  // non-blocking, and never given work that waits
+
+  std::mutex fetched_lock_;
+  std::uint64_t* fetched_ = nullptr;  // pinned; written by the atomic kernel
+
+  std::vector<std::span<char>> reserved_;
+  std::vector<void*> allocated_;
+  std::vector<void*> pinned_;
+};
+
+}  // namespace weft::gpu

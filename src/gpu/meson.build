@@ -1,0 +1,30 @@
+# How every .cu file of the project is compiled: `compile_cu[backend]`, then any flags of its own.
+warnings = ['-Wall', '-Wextra'] + (get_option('werror') ? ['-Werror'] : [])
+cu_to_object = ['-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']
+sanitize = get_option('b_sanitize') == 'none' ? [] : ['-g', '-fsanitize=' + get_option('b_sanitize')]
+compile_cu = {'cpu': [oshcxx_in_tree, '--backend=cpu', warnings, sanitize, cu_to_object]}
+backend_deps = {'cpu': simt_dep}
+
+if nvcc.found()
+  # The static runtime, so that the plug-in needs only the driver where it runs.
+  cuda_home = import('fs').parent(import('fs').parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  cuda_dirs = [cuda_home / 'lib64', cuda_home / 'lib64/stubs', cuda_home / 'lib', cuda_home / 'lib/stubs']
+  cuda_warnings = ['-Xcompiler=' + ','.join(warnings)] + (get_option('werror') ? ['-Werror=all-warnings'] : [])
+  compile_cu += {'cuda': ['env', 'WEFT_NVCC=' + nvcc.full_path(), oshcxx_in_tree, '--backend=cuda', cuda_warnings, cu_to_object]}
+  cuda_runtime_dep = declare_dependency(
+    compile_args: ['-idirafter', cuda_home / 'include'],
+    dependencies: [cpp.find_library('cudart_static', dirs: cuda_dirs), cpp.find_library('rt'), base_deps])
+  # By name, not by path, or the folder of the toolkit's stub would become a run path.
+  backend_deps += {'cuda': declare_dependency(
+    dependencies: cuda_runtime_dep,
+    link_args: ['-L' + cuda_dirs[1], '-L' + cuda_dirs[3], '-lcuda', '-Wl,--exclude-libs,ALL'])}
+endif
+
+foreach backend, dependency : backend_deps
+  kernels = custom_target('kernels-' + backend,
+    input: 'kernels.cu',
+    output: 'kernels-' + backend + '.o',
+    depfile: 'kernels-' + backend + '.d',
+    command: [compile_cu[backend], '-O2', '-fPIC', '-fvisibility=hidden'])
+  plugins += {backend: {'sources': [files('device.cpp', 'driver.cpp', 'memory.cpp'), kernels], 'dependencies': dependency}}
+endforeach

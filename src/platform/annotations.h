@@ -1,0 +1,16 @@
+// How code that runs on both sides is marked. nvcc compiles it for the GPU, any other compiler for the CPU.
+#pragma once
+
+#if defined(__CUDACC__)
+#define WEFT_INLINE __device__ __forceinline__
+#define WEFT_OUT_OF_LINE __device__ __noinline__ inline
+#define WEFT_UNROLL _Pragma("unroll")
+#define WEFT_KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define WEFT_INLINE inline
+#define WEFT_OUT_OF_LINE [[gnu::cold]] inline
+#define WEFT_UNROLL
+#define WEFT_KEEP_ROLLED
+#endif
+
+#define WEFT_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)

@@ -1,0 +1,71 @@
+// A kernel on the CPU backend: the host's atomics, with a GPU's way of copying and its rule on alignment.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdio>
+
+#include "weft/platform/host.h"
+#include "weft/platform/words.h"
+
+namespace weft::platform {
+
+struct Simt : Host {
+  static constexpr bool kCopiesInQuads = true;
+  static constexpr unsigned kWarpSize = warpSize;
+
+  template <class Word>
+  static Word load(const void* from) {
+    require_aligned<Word>(from);
+    return Host::load<Word>(from);
+  }
+  template <class Word>
+  static Word load_remote(const void* from) {
+    return load<Word>(from);
+  }
+  template <class Word>
+  static void store(void* to, Word value) {
+    require_aligned<Word>(to);
+    Host::store(to, value);
+  }
+
+  template <class Word>
+  static Word load_relaxed(const Word* from) {
+    share_core();
+    return Host::load_relaxed(from);
+  }
+  template <class Word>
+  static Word atomic(AtomicOp op, Word* word, Word operand, Word expected) {
+    share_core();
+    return Host::atomic(op, word, operand, expected);
+  }
+
+  static void relax() { __nanosleep(0); }
+  static void end_wait() { simt::note_progress(); }
+  static void sleep() { __nanosleep(1000000); }
+
+  static void abort(const char* message, const char* call) {
+    std::fprintf(stderr, "weft: %s: %s\n", call, message);
+    __trap();
+  }
+
+  static void assume(bool /*truth*/) {}
+
+ private:
+  template <class Word>
+  static void require_aligned(const void* address) {
+    if (address_of(address) % sizeof(Word) != 0) abort("a GPU would fault on this misaligned access", "copy");
+  }
+
+  // A program may poll with these calls, and what it waits for may be another thread of its block.
+  static void share_core() {
+    static thread_local unsigned calls = 0;
+    if (++calls % 1024 == 0) relax();
+  }
+};
+
+using Device = Simt;
+
+}  // namespace weft::platform
+
+#define WEFT_BACKEND "cpu"

@@ -1,0 +1,31 @@
+// Why a call cannot go on. The host and kernels fill in the same record, and one function words it.
+#pragma once
+
+#include <cstdint>
+
+namespace weft {
+
+struct Fault {
+  enum class Kind : std::uint32_t {
+    access,       // `amount` bytes at `address` on PE `value` are not symmetric memory
+    misaligned,   // `address` is not a multiple of `amount`
+    comparison,   // `value` is no SHMEM_CMP_ constant
+    signal_op,    // `value` is no SHMEM_SIGNAL_ constant
+    context,      // `address` is no live context
+    global_exit,  // no mistake: the program ends the job with status `value`
+  };
+
+  Kind kind;
+  int value;
+  const void* address;
+  std::uint64_t amount;
+};
+
+// In host memory. One thread of a kernel fills it in; the host prints it and ends the job.
+struct FaultRecord {
+  Fault fault;
+  char call[64];
+  std::uint32_t ready;  // released by the kernel after the rest, acquired by the host
+};
+
+}  // namespace weft

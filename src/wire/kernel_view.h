@@ -1,0 +1,40 @@
+// What a kernel knows of the job. The host writes it while the GPU is idle; kernels only read it.
+#pragma once
+
+#include <cstdint>
+
+#include "shmem/window.h"
+#include "weft/wire/fault.h"
+
+namespace weft {
+
+// In GPU memory: what only the slow path needs.
+struct KernelTables {
+  void* const* heaps;           // by PE: where its GPU heap is mapped here, or null
+  FaultRecord* fault;           // in host memory
+  std::uint32_t fault_claimed;  // swapped by each thread that fails; the first one reports
+};
+
+// Each translation unit has a copy in constant memory.
+struct KernelView {
+  weft_window heap;
+  unsigned atomic_pe_count;  // heap.pe_count if GPUs apply the atomics on GPU memory, else 0
+  int my_pe;
+  int n_pes;  // 0 outside a job
+  KernelTables* tables;
+  void* world;  // the world team's GPU state
+};
+static_assert(sizeof(KernelView) <= 128, "all units' copies share one 64 KiB bank");
+
+// A translation unit that may hold kernels.
+struct Unit {
+  const char* backend;
+  int (*fill)(const KernelView*);  // returns a cudaError_t
+};
+
+}  // namespace weft
+
+extern "C" {
+WEFT_EXPORT void weft_add_unit(const weft::Unit* unit);
+WEFT_EXPORT void weft_remove_unit(const weft::Unit* unit);
+}
