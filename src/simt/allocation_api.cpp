@@ -118,6 +118,16 @@ cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* host_pointer, 
   });
 }
 
+cudaError_t cudaDeviceReset() {
+  return runtime_call([&] {
+    Device& device = chosen_device();
+    refuse_during_capture(device);
+    error_of([&] { synchronize(device); });  // a failed kernel is what a reset is for
+    remove_runtime_regions(device);
+    device.error = cudaSuccess;
+  });
+}
+
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return runtime_call([&] {
     output(free_bytes) = settings().memory_bytes - current_device().used_bytes;

@@ -88,9 +88,13 @@ Device& bind_for_runtime(Device& device) {
   return device;
 }
 
-Device& current_device() {
+Device& chosen_device() {
   Device* bound = context_stack().top();
-  Device& device = bind_for_runtime(bound != nullptr ? *bound : device_at(0));
+  return bound != nullptr ? *bound : device_at(0);
+}
+
+Device& current_device() {
+  Device& device = bind_for_runtime(chosen_device());
   device.throw_if_failed();
   return device;
 }

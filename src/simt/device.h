@@ -69,7 +69,10 @@ ContextStack& context_stack();
 
 Device& bind_for_runtime(Device& device);
 
-// The device of a runtime call: the bound one, else the first, which it binds. Throws if a kernel has failed there.
+// The bound device, else the first.
+Device& chosen_device();
+
+// Binds the chosen device for a runtime call. Throws if a kernel has failed there.
 Device& current_device();
 
 // The runtime and the driver number their attributes alike.

@@ -97,10 +97,7 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return runtime_call([&] {
-    const Device* bound = context_stack().top();
-    output(device) = bound != nullptr ? bound->ordinal : 0;
-  });
+  return runtime_call([&] { output(device) = chosen_device().ordinal; });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {

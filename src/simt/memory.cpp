@@ -86,6 +86,14 @@ void remove_region(const void* start) {
   regions.by_start.erase(start);
 }
 
+void remove_runtime_regions(const Device& device) {
+  Regions& regions = immortal<Regions>();
+  const std::lock_guard lock(regions.mutex);
+  std::erase_if(regions.by_start, [&](const auto& entry) {
+    return entry.second.device == &device && entry.second.origin != Origin::map;
+  });
+}
+
 void set_protection(const void* start, int protection) {
   Regions& regions = immortal<Regions>();
   const std::lock_guard lock(regions.mutex);

@@ -31,6 +31,7 @@ std::optional<Region> region_at(const void* address);
 bool overlaps_a_region(const void* start, std::size_t bytes);
 void add_region(const Region& region);
 void remove_region(const void* start);
+void remove_runtime_regions(const Device& device);
 void set_protection(const void* start, int protection);
 
 // The region in which a copy begins, if any. Throws unless the rest is there too, and allows `access`.

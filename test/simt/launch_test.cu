@@ -61,7 +61,7 @@ TEST(Launch, OverloadsAndTemplatesResolve) {
   (scaled_size<1 << 2, short>) << <std::integral_constant<int, 1>::value, 64 >> 6 >> >(out.get() + 3, 1);
   // clang-format on
   if (out.get() != nullptr) sum<<<1, 1>>>(out.get() + 4, 1, 2L, 3.0);
-  scaled_size<(2 > 1), std::add_const_t<int>><<<1, std::is_same_v<int, int>>>>(out.get() + 5, 1);
+  scaled_size<(2 > 1), std::add_const_t<int>><<<1, (std::is_same_v<int, int>)>>>(out.get() + 5, 1);
   EXPECT_EQ(out.read(), (Ints{1, 2, 24, 8, 6, 4}));
 }
 
@@ -118,6 +118,7 @@ __global__ void alias_shared(int* out, int last) {
 TEST(Launch, DynamicSharedArraysAliasAndLargeOnesMustBeAskedFor) {
   constexpr int bytes = 64 << 10;
   const Buffer<int> out(1);
+  EXPECT_OK(cudaFuncSetAttribute(alias_shared<int>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes - 1));
   alias_shared<int><<<1, 1, bytes>>>(out.get(), bytes / 4 - 1);
   EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidValue);
   EXPECT_OK(cudaFuncSetAttribute(alias_shared<int>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));

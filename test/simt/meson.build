@@ -1,19 +1,20 @@
 # These link the CPU backend alone, without libweft.
 simt_objects = {}
-foreach name, flags : {
-  'threads_test': ['-O0'],
-  'launch_test': ['-O0'],
-  'streams_test': ['-O0'],
-  'scenarios': ['-g'],
-  'scenarios-sanitized': ['-g', '-fsanitize=address'],
+foreach name, source_and_flags : {
+  'threads_test': ['threads_test.cu', ['-O0']],
+  'launch_test': ['launch_test.cu', ['-O0']],
+  'streams_test': ['streams_test.cu', ['-O0']],
+  'scenarios': ['scenarios.cu', ['-g']],
+  'scenarios-sanitized': ['scenarios.cu', ['-g', '-fsanitize=address']],
+  'simt_cost': [meson.project_source_root() / 'perftest/simt_cost.cu', []],
 }
   simt_objects += {name: custom_target('simt-' + name,
-    input: name.split('-')[0] + '.cu',
+    input: source_and_flags[0],
     output: name + '.o',
     depfile: name + '.d',
     env: {'WEFT_CXX': cpp.cmd_array()[-1]},
-    command: [oshcxx_in_tree, '--backend=cpu', '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [], flags,
-              '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])}
+    command: [oshcxx_in_tree, '--backend=cpu', '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [],
+              source_and_flags[1], '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])}
 endforeach
 
 simt_scenarios = executable('scenarios', simt_objects['scenarios'], dependencies: simt_dep)
@@ -35,3 +36,5 @@ test('simt',
   },
   depends: [simt_scenarios, simt_sanitized_scenarios],
   timeout: 300)
+
+benchmark('simt_cost', executable('simt_cost', simt_objects['simt_cost'], dependencies: simt_dep))

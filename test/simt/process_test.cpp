@@ -15,7 +15,9 @@ Outcome play(const char* scenario, const Command& environment = {}) {
   return run(environment + Command{path_from("TEST_SCENARIOS"), scenario});
 }
 
-Outcome play_sanitized(const char* scenario) { return run({path_from("TEST_SANITIZED_SCENARIOS"), scenario}); }
+Outcome play_sanitized(const char* scenario) {
+  return run({"ASAN_OPTIONS=detect_stack_use_after_return=1", path_from("TEST_SANITIZED_SCENARIOS"), scenario});
+}
 
 void expect_kernel_failure(const char* scenario, const std::string& error,
                            const testing::Matcher<std::string>& message) {
@@ -37,6 +39,11 @@ TEST(FailedKernel, AnAssertionNamesItsThread) {
 TEST(FailedKernel, BarriersThatCannotEndAreReported) {
   expect_kernel_failure("deadlock", "cudaErrorLaunchFailure", HasSubstr("deadlock"));
   expect_kernel_failure("sync-grid", "cudaErrorLaunchFailure", HasSubstr("only after a cooperative launch"));
+}
+
+TEST(FailedKernel, AResetFreesMemoryAndLetsKernelsRunAgain) {
+  const Outcome outcome = play_sanitized("reset");
+  EXPECT_EQ(outcome.out, "cudaSuccess\n256 bytes in use\n") << outcome;
 }
 
 TEST(HostCode, AssertionsAndKernelCallsAbort) {
@@ -91,7 +98,7 @@ TEST(Debugger, StopsInAKernelOnAChosenThread) {
   const Outcome outcome = run({"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex",
                                "break stage_and_store if threadIdx.x == 37", "-ex", "run", "-ex", "print threadIdx",
                                "-ex", "backtrace", "--args", path_from("TEST_SCENARIOS"), "fill"});
-  if (!lines_with(outcome.err, "ptrace").empty()) GTEST_SKIP() << "this system does not let gdb trace";
+  if (!lines_with(outcome.err, "ptrace: ").empty()) GTEST_SKIP() << "this system does not let gdb trace";
   EXPECT_THAT(outcome.out, HasSubstr("{x = 37, y = 0, z = 0}")) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("scenarios.cu:"));
   EXPECT_THAT(outcome.out, Not(HasSubstr("corrupt")));

@@ -76,6 +76,16 @@ void fill_with(int global_words, int shared_words) {
   report(cudaDeviceSynchronize());
 }
 
+void fill_after_reset() {
+  trap<<<2, 1024>>>(zeroed(1));
+  cudaDeviceReset();
+  fill_with(64, 64);
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+  cudaMemGetInfo(&free_bytes, &total_bytes);
+  printf("%zu bytes in use\n", total_bytes - free_bytes);
+}
+
 void describe_peers() {
   int access = -1;
   int atomics = -1;
@@ -99,6 +109,7 @@ int main(int, char** argv) {
       {"fill", [] { fill_with(64, 64); }},
       {"overrun-global", [] { fill_with(63, 64); }},
       {"overrun-shared", [] { fill_with(64, 63); }},
+      {"reset", fill_after_reset},
       {"peers", describe_peers},
   };
   scenarios.at(argv[1])();
