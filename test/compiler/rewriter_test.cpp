@@ -39,7 +39,7 @@ TEST(Rewriter, FindsWhereTheKernelBegins) {
       {"return", "pick<int>(1)"},
   };
   for (const auto& [before, kernel] : cases) {
-    const std::string result = rewrite(before + " " + kernel + "<<<1, 2>>>();");
+    const std::string result = rewrite(fmt::format("{} {}<<<1, 2>>>();", before, kernel));
     EXPECT_THAT(result, StartsWith(before + "  ::simt::launcher("));
     EXPECT_THAT(result, HasSubstr(kernel));
   }
