@@ -36,7 +36,7 @@ double commands_per_second(Order order, int peers) {
       command.operand = ticket;
       command.extra = 8;
       const weft::wire::CommandHeader header{static_cast<int>(ticket & (peers - 1)) + 1, order, weft::AtomicOp::add, 8,
-                                             static_cast<std::uint8_t>(ticket / kRingSlots + 1)};
+                                             weft::wire::lap_of(ticket)};
       weft::platform::Host::store_release(&command.header, std::bit_cast<std::uint64_t>(header));
     }
     while (server.serve()) protocol.progress();

@@ -26,7 +26,8 @@ WEFT_INLINE void sync(const Port& port, Group group, bool quiet) {
     SyncState::Flag* flag = state->rounds;
     for (unsigned distance = 1; distance < size; distance *= 2, ++flag) {
       const unsigned next = port.my_pe() + distance;
-      device::send_signal(port, &flag->epoch, Atomic{AtomicOp::set, 8, epoch, 0}, next < size ? next : next - size);
+      device::send_signal(port.unquieted(), &flag->epoch, Atomic{AtomicOp::set, 8, epoch, 0},
+                          next < size ? next : next - size);
       device::wait_until(port, &flag->epoch, SHMEM_CMP_GE, epoch);
     }
   }

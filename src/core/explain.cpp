@@ -23,7 +23,6 @@ std::string explain_access(const Job& job, const Fault& fault, Side side) {
       if (side == Side::kernel && segment != Segment::gpu_heap) {
         return fmt::format("{} is in the {}, and a kernel needs memory from shmemx_device_malloc", fault.address, name);
       }
-      if (map.holds(fault.address, fault.amount)) return fmt::format("PE {} is not on this host", pe);  // FAR
       return fmt::format("the {} at {} run past the end of the {}", format_bytes(fault.amount), fault.address, name);
     }
     if (const int owner = map.owner_of(fault.address); owner >= 0 && owner != job.my_pe()) {

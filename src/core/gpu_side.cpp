@@ -44,6 +44,10 @@ GpuSide::GpuSide(Peers& peers, std::string backend, std::function<void(const Fau
       tables_(make_tables()),
       world_(heap_.allocate(sizeof(collectives::SyncState), 1, Heap::Owner::library)),
       watch_(*fault_, std::move(report)) {
+  if (!heap_.gpus_apply_atomics()) {
+    ring_ = static_cast<wire::Ring*>(gpu_->allocate_pinned(sizeof(wire::Ring)));
+    tickets_ = static_cast<wire::Tickets*>(gpu_->allocate(sizeof(wire::Tickets)));
+  }
   heap_.zero(world_, sizeof(collectives::SyncState));
   publish();
 }
@@ -69,7 +73,9 @@ void GpuSide::publish() {
                        .my_pe = peers_.my_pe(),
                        .n_pes = peers_.n_pes(),
                        .tables = tables_,
-                       .world = world_});
+                       .world = world_,
+                       .ring = ring_,
+                       .tickets = tickets_});
 }
 
 void GpuSide::close() { withdraw_view(*gpu_); }

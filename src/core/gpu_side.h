@@ -25,6 +25,9 @@ class GpuSide {
   Gpu& gpu() const { return *gpu_; }
   GpuHeap& heap() { return heap_; }
 
+  // Null if kernels need no progress engine.
+  wire::Ring* ring() const { return ring_; }
+
   // Brings the kernels' view up to date. It waits until the GPU is idle.
   void publish();
 
@@ -35,6 +38,8 @@ class GpuSide {
   std::string backend_;
   std::unique_ptr<Gpu> gpu_;
   GpuHeap heap_;
+  wire::Ring* ring_ = nullptr;
+  wire::Tickets* tickets_ = nullptr;
   FaultRecord* fault_;
   KernelTables* tables_;
   void* world_;

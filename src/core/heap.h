@@ -29,6 +29,7 @@ class Heap {
 
   void observe(Observer observer) { observer_ = std::move(observer); }
   const SegmentMap& map() const { return map_; }
+  const std::map<std::size_t, Range>& chunks() const { return chunks_; }
 
   // Throws a Refusal that names what ran out, and then nothing has changed.
   void* allocate(std::size_t bytes, std::size_t alignment = 1, Owner owner = Owner::program);
@@ -71,7 +72,6 @@ class Heap {
 
   Peers& peers() const { return peers_; }
   std::size_t backed() const { return backed_; }
-  const std::map<std::size_t, Range>& chunks() const { return chunks_; }
 
  private:
   struct Block {

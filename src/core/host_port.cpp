@@ -11,6 +11,7 @@ namespace weft::core {
 namespace {
 
 using device::Direction;
+using transport::Return;
 
 // Some microseconds: longer than an answer from a running PE takes.
 constexpr unsigned kSpins = 256;
@@ -22,6 +23,8 @@ std::optional<Segment> segment_of(const void* address, std::size_t bytes) {
   return std::nullopt;
 }
 
+Return when(const device::Transfer& request) { return request.blocking ? Return::when_done : Return::at_once; }
+
 }  // namespace
 
 HostPort::Target HostPort::resolve(const void* address, std::size_t bytes, int pe) const {
@@ -30,8 +33,13 @@ HostPort::Target HostPort::resolve(const void* address, std::size_t bytes, int p
   const SegmentMap& map = Job::current().map(*segment);
   const std::size_t offset = map.offset_of(address);
   char* const copy = map.copy_of(pe);
-  if (copy == nullptr) fail({Fault::Kind::access, pe, address, bytes});  // FAR: leave `mapped` null instead
-  return {{*segment, offset}, copy + offset};
+  return {{*segment, offset}, copy != nullptr ? copy + offset : nullptr};
+}
+
+HostPort::Target HostPort::resolve_word(const void* word, unsigned width, int pe) const {
+  const Target target = resolve(word, width, pe);
+  if (address_of(word) % width != 0) fail({Fault::Kind::misaligned, pe, word, width});
+  return target;
 }
 
 char* HostPort::locate_slowly(const void* address, std::size_t bytes, int pe) const {
@@ -45,7 +53,12 @@ bool HostPort::is_gpu_memory(const void* local) {
 }
 
 void HostPort::transfer(Thread, const Transfer& request) const {
-  char* const mapped = resolve(request.symmetric(), request.bytes, request.pe).mapped;
+  const auto [place, mapped] = resolve(request.symmetric(), request.bytes, request.pe);
+  if (mapped == nullptr) {
+    return request.way == Direction::put
+               ? engine().put(queue(), request.pe, place, request.from, request.bytes, when(request))
+               : engine().get(queue(), request.pe, request.to, place, request.bytes, when(request));
+  }
   void* const to = request.way == Direction::put ? mapped : request.to;
   const void* const from = request.way == Direction::put ? request.from : mapped;
   if (fast.gpu != nullptr) {
@@ -57,18 +70,40 @@ void HostPort::transfer(Thread, const Transfer& request) const {
 
 void HostPort::transfer_signalled(Thread thread, const Transfer& request, std::uint64_t* sig_addr,
                                   const Atomic& update) const {
+  const Target data = resolve(request.to, request.bytes, request.pe);
+  const Target word = resolve_word(sig_addr, update.width, request.pe);
+  if (data.mapped == nullptr && word.mapped == nullptr) {
+    return engine().put_signal(queue(), request.pe, data.place, request.from, request.bytes, word.place, update,
+                               when(request));
+  }
   transfer(thread, request);
+  if (data.mapped == nullptr) engine().quiet(queue(), request.pe);
   device::send_signal(*this, sig_addr, update, request.pe);
 }
 
+void HostPort::signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const {
+  Platform::fence();
+  const Target word = resolve_word(sig_addr, update.width, pe);
+  if (word.mapped == nullptr)
+    return engine().put_signal(queue(), pe, {}, nullptr, 0, word.place, update, Return::at_once);
+  if (update.op == AtomicOp::set) return put_value(sig_addr, update.operand, update.width, pe);
+  fetch_update(sig_addr, update, pe);
+}
+
 void HostPort::transfer_strided(Thread, const Transfer& request, const Strides& strides) const {
-  char* const mapped = resolve(request.symmetric(), request.bytes, request.pe).mapped;
+  const auto [place, mapped] = resolve(request.symmetric(), request.bytes, request.pe);
+  if (mapped == nullptr) {
+    return request.way == Direction::put ? engine().put_strided(queue(), request.pe, place, request.from, strides)
+                                         : engine().get_strided(queue(), request.pe, request.to, place, strides);
+  }
   fast.gpu->copy_strided(request.way == Direction::put ? mapped : request.to,
                          request.way == Direction::put ? request.from : mapped, strides);
 }
 
 // Values are little-endian, so a narrow one is the start of its bits.
 void HostPort::put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
+  const Target target = resolve(dest, width, pe);
+  if (target.mapped == nullptr) return engine().put_value(queue(), pe, target.place, bits, width);
   transfer({}, {Direction::put, true, pe, dest, &bits, width});
 }
 
@@ -78,17 +113,25 @@ std::uint64_t HostPort::get_value(const void* source, unsigned width, int pe) co
   return bits;
 }
 
-void HostPort::update(void* word, const Atomic& request, int pe) const { fetch_update(word, request, pe); }
+// One that the engine takes to a near PE waits for its result, so that a fence can order it before a plain store.
+void HostPort::update(void* word, const Atomic& request, int pe) const {
+  const Target target = resolve_word(word, request.width, pe);
+  if (target.mapped == nullptr) return engine().atomic(queue(), pe, target.place, request);
+  fetch_update(word, request, pe);
+}
 
 std::uint64_t HostPort::fetch_update(const void* word, const Atomic& request, int pe) const {
-  const Target target = resolve(word, request.width, pe);
-  if (address_of(word) % request.width != 0) fail({Fault::Kind::misaligned, pe, word, request.width});
-  if (target.place.segment != Segment::gpu_heap) return Platform::atomic(request, target.mapped);
-  if (!Job::current().gpu_side()->heap().gpus_apply_atomics()) throw Error("the GPUs lack peer atomics");  // FAR
-  return fast.gpu->atomic(request, target.mapped);
+  const Target target = resolve_word(word, request.width, pe);
+  if (target.mapped != nullptr) {
+    if (target.place.segment != Segment::gpu_heap) return Platform::atomic(request, target.mapped);
+    if (Job::current().gpu_side()->heap().gpus_apply_atomics()) return fast.gpu->atomic(request, target.mapped);
+  }
+  return engine().fetch_atomic(queue(), pe, target.place, request);
 }
 
 void HostPort::fetch_update_nbi(void* fetched, const void* word, const Atomic& request, int pe) const {
+  const Target target = resolve_word(word, request.width, pe);
+  if (target.mapped == nullptr) return engine().fetch_atomic_nbi(queue(), pe, target.place, request, fetched);
   const std::uint64_t bits = fetch_update(word, request, pe);
   if (reaches(fetched)) {
     std::memcpy(fetched, &bits, request.width);
@@ -99,10 +142,12 @@ void HostPort::fetch_update_nbi(void* fetched, const void* word, const Atomic& r
 
 void HostPort::quiet(int pe) const {
   if (pe < 0 || pe >= n_pes()) fail({Fault::Kind::access, pe, nullptr, 0});
-  quiet();
+  if (fast.far != nullptr) engine().quiet(queue(), pe);
+  Platform::full_fence();
 }
 
 void HostPort::pause(unsigned turns) const {
+  if (fast.far != nullptr && engine().progress()) return;
   if (turns < kSpins && !fast.job->peers().crowded()) {
     Platform::relax();
   } else {
@@ -111,6 +156,7 @@ void HostPort::pause(unsigned turns) const {
 }
 
 void HostPort::poll() const {
+  if (fast.far != nullptr && engine().progress()) return;
   if (Job::current().peers().crowded()) sched_yield();
 }
 

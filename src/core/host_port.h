@@ -40,6 +40,11 @@ class HostPort {
     if (found == nullptr) fail({Fault::Kind::context, 0, ctx_, 0});
     return *found;
   }
+  HostPort unquieted() const {
+    HostPort port = *this;
+    port.unquieted_ = true;
+    return port;
+  }
   int target(int pe) const { return pe; }
 
   char* locate(const void* address, std::size_t bytes, int pe) const {
@@ -58,6 +63,7 @@ class HostPort {
   void transfer(Thread, const Transfer& request) const;
   void transfer_signalled(Thread, const Transfer& request, std::uint64_t* sig_addr, const Atomic& update) const;
   void transfer_strided(Thread, const Transfer& request, const Strides& strides) const;
+  void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const;
   void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const;
   std::uint64_t get_value(const void* source, unsigned width, int pe) const;
   void update(void* word, const Atomic& request, int pe) const;
@@ -68,10 +74,12 @@ class HostPort {
   void fence() const {
     Job::current();
     Platform::fence();
+    if (fast.far != nullptr) fast.far->fence(queue());
   }
   // Pairs with that too, and with other PEs' quiets.
   void quiet() const {
     Job::current();
+    if (fast.far != nullptr) engine().quiet(queue());
     Platform::full_fence();
   }
   void quiet(int pe) const;
@@ -96,10 +104,15 @@ class HostPort {
   };
 
   Target resolve(const void* address, std::size_t bytes, int pe) const;
+  Target resolve_word(const void* word, unsigned width, int pe) const;
   char* locate_slowly(const void* address, std::size_t bytes, int pe) const;
   static bool is_gpu_memory(const void* local);
 
+  static transport::Engine& engine() { return fast.far->engine(); }
+  transport::Queue& queue() const { return unquieted_ ? fast.far->unquieted() : context().queue; }
+
   shmem_ctx_t ctx_ = SHMEM_CTX_DEFAULT;
+  bool unquieted_ = false;
 };
 
 }  // namespace weft::core

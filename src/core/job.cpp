@@ -40,13 +40,13 @@ Job::Job(Bootstrap& bootstrap, bool inline_calls)
     : peers_(bootstrap), inline_calls_(inline_calls), globals_(peers_), host_heap_(peers_) {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, after_fork_in_child);
 
-  const auto publish = [this](Range) { publish_extent(); };
-  host_heap_.observe({.added = publish, .removing = publish});
+  follow(Segment::host_heap, host_heap_, [this] { publish_extent(); });
   world_ = host_heap_.allocate(sizeof(collectives::SyncState), 1, Heap::Owner::library);
 
-  fast = {.windows = {host_heap_.map().window(), globals_.map().window()}, .job = this, .gpu = nullptr};
+  fast = {.windows = {host_heap_.map().window(), globals_.map().window()}, .job = this, .gpu = nullptr, .far = nullptr};
   if (inline_calls_) weft_inline_windows = fast.windows;
   bind_gpu({});
+  if (std::ssize(peers_.near()) < n_pes()) start_engine();
 }
 
 Job::~Job() { forget_job("called after shmem_finalize"); }
@@ -54,6 +54,24 @@ Job::~Job() { forget_job("called after shmem_finalize"); }
 void Job::close() {
   if (gpu_side_) gpu_side_->close();
   barrier();
+  if (far_) far_->engine().close();
+}
+
+void Job::start_engine() {
+  if (!far_) far_ = std::make_unique<Far>(peers_, gpu_side_.get(), globals_.map(), host_heap_);
+  fast.far = far_.get();
+}
+
+void Job::follow(Segment segment, Heap& heap, const std::function<void()>& publish) {
+  const auto added = [this, segment, &heap, publish](Range chunk) {
+    if (far_) far_->add(segment, heap, chunk);
+    publish();
+  };
+  const auto removing = [this, segment, publish](Range chunk) {
+    publish();
+    if (far_) far_->remove(segment, chunk);
+  };
+  heap.observe({added, removing});
 }
 
 void Job::publish_extent() const {
@@ -78,9 +96,12 @@ void Job::bind_gpu(const std::string& fallback) {
     if (record.fault.kind == Fault::Kind::global_exit) exit_job(record.fault.value);
     fail_job(fmt::format("{} in a kernel", record.call), explain(*this, record.fault, Side::kernel));
   });
-  const auto publish = [this](Range) { gpu_side_->publish(); };
-  gpu_side_->heap().observe({.added = publish, .removing = publish});
+  follow(Segment::gpu_heap, gpu_side_->heap(), [this] { gpu_side_->publish(); });
   fast.gpu = &gpu_side_->gpu();
+  if (gpu_side_->ring() != nullptr) {
+    start_engine();
+    far_->open(*gpu_side_);
+  }
   barrier();
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "weft/core/contexts.h"
+#include "weft/core/far.h"
 #include "weft/core/globals.h"
 #include "weft/core/gpu_side.h"
 #include "weft/core/host_heap.h"
@@ -18,6 +19,7 @@ struct FastState {
   weft_host_windows windows;
   Job* job;
   Gpu* gpu;
+  Far* far;
 };
 [[gnu::visibility("hidden")]] extern FastState fast;
 
@@ -62,6 +64,8 @@ class Job {
   [[noreturn]] static void throw_not_running();
 
   void bind_gpu(const std::string& fallback);
+  void start_engine();
+  void follow(Segment segment, Heap& heap, const std::function<void()>& publish);
   void publish_extent() const;
 
   Peers peers_;
@@ -71,6 +75,7 @@ class Job {
   Contexts contexts_;
   void* world_ = nullptr;
   std::unique_ptr<GpuSide> gpu_side_;
+  std::unique_ptr<Far> far_;  // last, as it uses the memory of all the rest
 };
 
 }  // namespace weft::core

@@ -3,6 +3,7 @@ core_lib = static_library('core',
   'contexts.cpp',
   'ending.cpp',
   'explain.cpp',
+  'far.cpp',
   'fault_watch.cpp',
   'globals.cpp',
   'gpu_heap.cpp',
@@ -19,6 +20,6 @@ core_lib = static_library('core',
   'units.cpp',
   'write_gate.cpp',
   cpp_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: bootstrap_dep,
+  dependencies: [bootstrap_dep, transport_dep],
   gnu_symbol_visibility: 'hidden')
-core_dep = declare_dependency(link_with: core_lib, dependencies: bootstrap_dep)
+core_dep = declare_dependency(link_with: core_lib, dependencies: [bootstrap_dep, transport_dep])

@@ -27,6 +27,12 @@ std::string list_backends() {
   return text;
 }
 
+std::string list(std::string_view title, const std::vector<std::string>& lines) {
+  std::string text = fmt::format("{}\n", title);
+  for (const std::string& line : lines) text += fmt::format("  {}\n", line);
+  return text;
+}
+
 std::string list_settings() {
   std::string text = "Settings\n";
   for (const SettingHelp& setting : describe_settings()) {
@@ -44,6 +50,10 @@ std::string describe_pe(Job& job) {
   if (GpuSide* const side = job.gpu_side()) {
     text += fmt::format("; GPU {}, {} near", describe_gpu(side->gpu().info()), side->heap().map().near().size());
   }
+  if (fast.far != nullptr) {
+    const transport::Description& network = fast.far->engine().description();
+    text += fmt::format("; transport {} ({})", network.transport, network.card);
+  }
   return text + "\n";
 }
 
@@ -53,7 +63,10 @@ std::string describe_version() {
   return fmt::format("Weft {}, OpenSHMEM {}.{}\n", WEFT_VERSION, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
 }
 
-std::string describe_host() { return describe_version() + "\n" + list_backends() + "\n" + list_settings(); }
+std::string describe_host() {
+  return fmt::format("{}\n{}\n{}\n{}", describe_version(), list_backends(),
+                     list("Transports", transport::Engine::survey()), list_settings());
+}
 
 void report_start(Job& job) {
   // A launcher may pass a variable to only some PEs, so PE 0 decides.
@@ -62,6 +75,9 @@ void report_start(Job& job) {
   if (info) {
     text += fmt::format("\n{}\nPEs, started by {}\n", list_settings(), job.peers().bootstrap().name());
     for (const std::string& line : job.peers().gather_text(describe_pe(job))) text += line;
+    if (fast.far != nullptr && !fast.far->engine().description().passed_over.empty()) {
+      text += list("\nTransports passed over", fast.far->engine().description().passed_over);
+    }
   }
   if (job.my_pe() != 0 || text.empty()) return;
   std::fputs(text.c_str(), stdout);

@@ -3,6 +3,7 @@
 
 #include "weft/device/detour.h"
 #include "weft/device/port.h"
+#include "weft/device/ring.h"
 
 namespace weft::device {
 
@@ -27,6 +28,7 @@ class KernelPort {
     if (ctx == SHMEM_CTX_INVALID) fail({Fault::Kind::context, 0, ctx, 0});
     return *this;
   }
+  WEFT_INLINE KernelPort unquieted() const { return *this; }
   WEFT_INLINE int target(int pe) const { return pe; }
 
   WEFT_INLINE char* locate(const void* address, std::size_t bytes, int pe) const {
@@ -45,33 +47,60 @@ class KernelPort {
   }
   WEFT_INLINE bool reaches(const void* /*local*/) const { return true; }
 
-  // FAR: the command ring goes here.
   template <class Group>
-  WEFT_INLINE void transfer(Group, const Transfer& request) const {
-    far(request.symmetric(), request.pe);
+  WEFT_INLINE void transfer(Group group, const Transfer& request) const {
+    if (post_transfer(share_of(group), request)) settle(request);
   }
   template <class Group>
-  WEFT_INLINE void transfer_signalled(Group, const Transfer& request, std::uint64_t*, const Atomic&) const {
-    far(request.symmetric(), request.pe);
+  WEFT_INLINE void transfer_signalled(Group group, const Transfer& request, std::uint64_t* sig_addr,
+                                      const Atomic& update) const {
+    const bool lent = post_transfer(share_of(group), request);
+    group.sync();
+    // A PE that is far for the data is far for the signal too, so this only checks the address.
+    if (group.rank() == 0 && locate_word(sig_addr, 8, request.pe) == nullptr) signal(sig_addr, update, request.pe);
+    if (lent) settle(request);
   }
   template <class Group>
-  WEFT_INLINE void transfer_strided(Group, const Transfer& request, const Strides&) const {
-    far(request.symmetric(), request.pe);
+  WEFT_INLINE void transfer_strided(Group group, Transfer request, const Strides& strides) const {
+    bool lent = false;
+    for (auto i = std::int64_t{group.rank()}; i < static_cast<std::int64_t>(strides.count); i += group.size()) {
+      lent |= post_transfer({0, 1}, {request.way, false, request.pe, static_cast<char*>(request.to) + i * strides.to,
+                                     static_cast<const char*>(request.from) + i * strides.from, strides.block});
+    }
+    if (lent) settle(request);
   }
-  WEFT_INLINE void put_value(void* dest, std::uint64_t, unsigned, int pe) const { far(dest, pe); }
-  WEFT_INLINE std::uint64_t get_value(const void* source, unsigned, int pe) const { far(source, pe); }
-  WEFT_INLINE void update(void* word, const Atomic&, int pe) const { far(word, pe); }
-  WEFT_INLINE std::uint64_t fetch_update(const void* word, const Atomic&, int pe) const { far(word, pe); }
-  WEFT_INLINE void fetch_update_nbi(void*, const void* word, const Atomic&, int pe) const { far(word, pe); }
+  WEFT_INLINE void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const {
+    post_atomic(Order::signal, sig_addr, update, pe);
+  }
+  WEFT_INLINE void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
+    post(header(Order::put_value, pe, {}, width), dest, bits, 0);
+  }
+  WEFT_INLINE std::uint64_t get_value(const void* source, unsigned width, int pe) const {
+    return post(header(Order::get_bounced, pe), source, 0, width);
+  }
+  WEFT_INLINE void update(void* word, const Atomic& request, int pe) const {
+    post_atomic(Order::atomic, word, request, pe);
+  }
+  WEFT_INLINE std::uint64_t fetch_update(const void* word, const Atomic& request, int pe) const {
+    return post_atomic(Order::fetch_atomic, word, request, pe);
+  }
+  WEFT_INLINE void fetch_update_nbi(void* fetched, const void* word, const Atomic& request, int pe) const {
+    const std::uint64_t old = fetch_update(word, request, pe);
+    if (request.width == 8) {
+      Platform::store(fetched, old);
+    } else {
+      Platform::store(fetched, static_cast<std::uint32_t>(old));
+    }
+  }
 
   // Pairs with the acquire of whoever sees a later put or atomic.
   WEFT_INLINE void fence() const {
-    job();
+    if (job().ring != nullptr) post_unless_quiet(Order::fence);
     Platform::fence();
   }
   // Pairs with that too, and with other PEs' quiets.
   WEFT_INLINE void quiet() const {
-    job();
+    if (job().ring != nullptr) post_unless_quiet(Order::quiet);
     Platform::full_fence();
   }
   WEFT_INLINE void quiet(int /*pe*/) const { quiet(); }
@@ -108,8 +137,6 @@ class KernelPort {
     Platform::assume(mapped != nullptr);
     return mapped;
   }
-
-  [[noreturn]] WEFT_INLINE void far(const void* address, int pe) const { fail({Fault::Kind::access, pe, address, 0}); }
 
   const char* call_;
 };

@@ -4,6 +4,8 @@
 //   Platform                       the caller's loads, stores and atomics (src/platform)
 //   my_pe(), n_pes()
 //   in(ctx), target(pe)            the port of a context, and the world's number for a PE of that context's team
+//   unquieted()                    a port whose operations no quiet need wait for, which saves a far PE a round
+//                                  trip: for flags that their target waits for anyway
 //
 // The fast path. Each gives the address at which the caller can touch a PE's copy of symmetric memory, or null if
 // it must take a detour. A bad PE or address fails here or in the detour.
@@ -16,6 +18,7 @@
 //   transfer(group, Transfer)
 //   transfer_signalled(group, Transfer, sig_addr, Atomic)
 //   transfer_strided(group, Transfer, Strides)
+//   signal(sig_addr, Atomic, pe)        lands after the caller's puts to the PE
 //   put_value(dest, bits, width, pe), get_value(source, width, pe)
 //   update(word, Atomic, pe), fetch_update(word, Atomic, pe), fetch_update_nbi(fetched, word, Atomic, pe)
 //

@@ -20,8 +20,7 @@ WEFT_INLINE void send_signal(const Port& port, std::uint64_t* sig_addr, const At
   char* const peer = set ? port.locate_word(sig_addr, 8, pe) : port.locate_atomic(sig_addr, 8, pe);
   auto* const word = reinterpret_cast<std::uint64_t*>(peer);
   if (word == nullptr) {
-    Platform::fence();
-    port.update(sig_addr, update, pe);
+    port.signal(sig_addr, update, pe);
   } else if (set) {
     Platform::store_release(word, update.operand);
   } else {

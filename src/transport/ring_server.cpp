@@ -41,7 +41,7 @@ std::uint64_t RingServer::take_batch() {
   const std::uint64_t first = next_;
   for (; next_ < first + kBatch; ++next_) {
     const CommandHeader header = header_of(ring_, next_);
-    if (header.lap != static_cast<std::uint8_t>(next_ / kRingSlots + 1)) break;
+    if (header.lap != wire::lap_of(next_)) break;
     if (header.order >= Order::get_bounced) held_.push_back(next_);
     execute(header, next_ % kRingSlots);
   }

@@ -5,6 +5,7 @@
 
 #include "shmem/window.h"
 #include "weft/wire/fault.h"
+#include "weft/wire/ring.h"
 
 namespace weft {
 
@@ -22,7 +23,9 @@ struct KernelView {
   int my_pe;
   int n_pes;  // 0 outside a job
   KernelTables* tables;
-  void* world;  // the world team's GPU state
+  void* world;       // the world team's GPU state
+  wire::Ring* ring;  // null if GPUs apply the atomics, as no PE is far then
+  wire::Tickets* tickets;
 };
 static_assert(sizeof(KernelView) <= 128, "all units' copies share one 64 KiB bank");
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "weft/platform/annotations.h"
 #include "weft/wire/operation.h"
 
 namespace weft::wire {
@@ -40,8 +41,11 @@ struct CommandHeader {
   Order order;
   AtomicOp op;
   std::uint8_t width;
-  std::uint8_t lap;  // ticket / kRingSlots + 1, which tells the command from the slot's last
+  std::uint8_t lap;
 };
+
+// Tells a command from the last one in its slot.
+WEFT_INLINE std::uint8_t lap_of(std::uint64_t ticket) { return static_cast<std::uint8_t>(ticket / kRingSlots + 1); }
 
 struct alignas(32) Command {
   std::uint64_t remote;
@@ -62,7 +66,6 @@ struct Ring {
 
 // In GPU memory, for kernels alone. The last two may lag, which costs only time.
 struct Tickets {
-  Ring* ring;  // null if the job needs none
   std::uint64_t next;
   std::uint64_t freed;    // a copy of the ring's, which saves a read across PCIe
   std::uint64_t quieted;  // commands below this are complete

@@ -28,3 +28,13 @@ if verbs_dep.found()
 endif
 
 executable('engine_rate', '../../perftest/engine_rate.cpp', dependencies: transport_dep)
+
+far_pe = executable('far_pe',
+  custom_target('far_pe-cpu', input: 'far_pe.cu', output: 'far_pe.o', depfile: 'far_pe.d', command: [compile_cu['cpu'], '-O1']),
+  dependencies: [weft_dep, backend_deps['cpu'], dependency('threads')],
+  link_language: 'cpp')
+test('transport-jobs',
+  executable('far_test', 'far_test.cpp', dependencies: [support_dep, gtest_main_dep], override_options: test_options),
+  env: transport_env + {'TEST_FAR_PE': far_pe.full_path(), 'TEST_TRANSPORT_SUITE': transport_suite.full_path()},
+  depends: [far_pe, transport_suite, oshrun, plugin_targets],
+  timeout: 1800)

@@ -1,0 +1,124 @@
+// Whole jobs with far PEs: real processes, launchers and networks.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "support/rigs.h"
+
+namespace weft::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+const Command kScenes{"atomics", "flood", "operands", "fences", "computing", "growth", "idle", "again"};
+
+// Variables follow the launcher, since it may not pass them on.
+Command with(const Command& variables) {
+  return Command{"env", "WEFT_PLUGIN_DIR=" + path_from("WEFT_PLUGIN_DIR")} + variables;
+}
+
+Command far_pe(const Command& scenes) { return Command{path_from("TEST_FAR_PE")} + scenes; }
+
+void expect_scenes(const Outcome& outcome, const Command& scenes) {
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  for (const std::string& scene : scenes) EXPECT_THAT(outcome.out, HasSubstr(scene + " ok"));
+}
+
+bool has_plugin(const std::string& name) {
+  return std::filesystem::exists(path_from("WEFT_PLUGIN_DIR") + "/libweft-" + name + ".so");
+}
+
+struct Layout {
+  const char* name;
+  Launcher launcher;
+  int pes;
+  Command variables;
+};
+std::ostream& operator<<(std::ostream& stream, const Layout& layout) { return stream << layout.name; }
+
+class OverUcx : public testing::TestWithParam<Layout> {};
+INSTANTIATE_TEST_SUITE_P(Far, OverUcx,
+                         testing::Values(Layout{"all_far", Launcher::oshrun, 3, {"WEFT_NEAR=0"}},
+                                         Layout{"groups", Launcher::oshrun, 5, {"WEFT_NEAR=2"}},
+                                         Layout{"two_hosts", Launcher::two_hosts, 4, {}},
+                                         Layout{"round_robin", Launcher::two_hosts_mpich, 4, {}},
+                                         Layout{"slurm", Launcher::slurm_pmix, 3, {"WEFT_NEAR=2"}}),
+                         testing::PrintToStringParamName());
+
+TEST_P(OverUcx, HostsAndKernelsReachEveryPe) {
+  const Layout& layout = GetParam();
+  if (!has_plugin("ucx")) GTEST_SKIP() << "Weft was built without UCX";
+  if (const auto why = why_not(layout.launcher)) GTEST_SKIP() << *why;
+  const Command start = launch(layout.launcher, layout.pes) + with(layout.variables + Command{"WEFT_TRANSPORT=ucx"});
+  const Outcome outcome = run(start + far_pe(kScenes));
+  expect_scenes(outcome, kScenes);
+  EXPECT_EQ(outcome.err, "");
+}
+
+TEST(Far, InfoNamesTheTransportAndWhyTheOtherWasPassedOver) {
+  if (!has_plugin("ucx")) GTEST_SKIP() << "Weft was built without UCX";
+  const Outcome outcome =
+      run(launch(Launcher::oshrun, 2) + with({"WEFT_NEAR=0", "WEFT_VERBS_CARD=none", "SHMEM_INFO=1"}) + far_pe({}));
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, ContainsRegex("PE 1: .*; GPU .*; transport ucx \\(UCX .*tcp/lo"));
+  EXPECT_THAT(outcome.out, HasSubstr("passed over\n  verbs: on PE 0, "));
+}
+
+TEST(Far, AJobWithNoTransportSaysWhyOnce) {
+  const Command variables{"WEFT_NEAR=0", "WEFT_TRANSPORT=verbs", "WEFT_VERBS_CARD=none"};
+  const Outcome outcome = run(launch(Launcher::oshrun, 3) + with(variables) + far_pe({}));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(lines_with(outcome.err, "no transport"), testing::ElementsAre(HasSubstr("ucx: WEFT_TRANSPORT is verbs")));
+}
+
+TEST(Far, AGlobalExitIsNotTakenForALostPeer) {
+  if (!has_plugin("ucx")) GTEST_SKIP() << "Weft was built without UCX";
+  const Outcome outcome =
+      run(launch(Launcher::oshrun, 3) + with({"WEFT_NEAR=0", "WEFT_TRANSPORT=ucx"}) + far_pe({"exit"}));
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_EQ(outcome.err, "");
+}
+
+// A guest takes seconds to boot, so each test does much in one.
+class OverVerbs : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!has_plugin("verbs")) GTEST_SKIP() << "Weft was built without verbs";
+    if (const auto why = why_not(Rig::soft_roce)) GTEST_SKIP() << *why;
+  }
+
+  static Outcome in_guest(const Command& variables, const Command& command) {
+    return run(Command{"GUEST_SECONDS=500"} + inside(Rig::soft_roce) + with(variables) + command,
+               std::chrono::seconds(600));
+  }
+};
+
+TEST_F(OverVerbs, TheSharedSuitePasses) {
+  const Outcome outcome = in_guest({"WEFT_TRANSPORT=verbs", "GTEST_DEATH_TEST_STYLE=threadsafe"},
+                                   {path_from("TEST_TRANSPORT_SUITE"), "--gtest_filter=Transport*:-*DeadPeer"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("FullQueuesLoseNothing ("));
+}
+
+TEST_F(OverVerbs, HostsAndKernelsReachEveryPeByDefault) {
+  const Outcome outcome = in_guest({"WEFT_NEAR=2", "SHMEM_INFO=1"}, launch(Launcher::oshrun, 3) + far_pe(kScenes));
+  expect_scenes(outcome, kScenes);
+  EXPECT_THAT(outcome.out, HasSubstr("transport verbs (rxe0 port 1, RoCE, GID 1, MTU 1024)"));
+}
+
+// Root may lock any amount, so it gives up that right. The second limit holds the transport but not the heaps.
+TEST_F(OverVerbs, AMemlockLimitThatIsTooLowIsNamedWithTheValueNeeded) {
+  const Command script{"bash", "-c",      R"(for kib in 64 16384; do (ulimit -l $kib; "$@"); done)",
+                       "-",    "setpriv", "--bounding-set=-ipc_lock"};
+  const Outcome outcome =
+      in_guest({"WEFT_NEAR=0", "WEFT_TRANSPORT=verbs"}, script + launch(Launcher::oshrun, 2) + far_pe({"growth"}));
+  expect_scenes(outcome, {"growth"});
+  EXPECT_THAT(outcome.out + outcome.err,
+              ContainsRegex("no transport .* memlock limit of 64 KiB is too low: it needs 7 MiB \\(ulimit -l 7168"));
+  EXPECT_THAT(outcome.out + outcome.err,
+              ContainsRegex("slower than RDMA: the memlock limit of 16 MiB is too low: it needs [0-9.]+ MiB"));
+}
+
+}  // namespace
+}  // namespace weft::test
