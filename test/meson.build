@@ -5,6 +5,7 @@ test_include = include_directories('.')
 # What every test may rely on. Folders add the paths of their programs to a copy.
 test_env = {
   'WEFT_PLUGIN_DIR': plugin_dir,
+  'UCX_NET_DEVICES': 'lo',
   'WEFT_BOOTSTRAP_INTERFACE': 'lo',
   'TEST_OSHRUN': oshrun.full_path(),
   'TEST_RIGS': meson.current_source_dir() / 'rigs',

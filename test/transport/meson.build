@@ -1,8 +1,8 @@
 transport_test_deps = [transport_dep, gtest_main_dep]
 transport_test_include = [test_include, include_directories('../../perftest')]
 
-# Death tests start afresh, as these programs have threads. Traffic stays on this host.
-transport_env = test_env + {'GTEST_DEATH_TEST_STYLE': 'threadsafe', 'UCX_NET_DEVICES': 'lo'}
+# Death tests start afresh, as these programs have threads.
+transport_env = test_env + {'GTEST_DEATH_TEST_STYLE': 'threadsafe'}
 
 transport_suite = executable('suite', 'suite.cpp', 'job.cpp', 'dead_peer_test.cpp', 'responder_test.cpp',
   include_directories: transport_test_include,
