@@ -15,6 +15,10 @@ test_env = {
 
 # Tests spend longer compiling than running.
 test_options = ['optimization=0']
+test_cu_flags = {
+  'cpu': ['-O1', '-I' + meson.current_source_dir()],
+  'cuda': ['-arch=compute_80', '-code=compute_80,sm_90', '-I' + meson.current_source_dir()],
+}
 
 subdir('support')
 subdir('base')
@@ -22,3 +26,6 @@ subdir('bootstrap')
 subdir('transport')
 subdir('simt')
 subdir('compiler')
+subdir('core')
+subdir('host')
+subdir('kernel')

@@ -17,6 +17,7 @@ WEFT_HOST_EXTENSIONS(WEFT_DECLARE, shmemx)
 
 #if WEFT_KERNELS
 extern "C++" {
+#include "weft/device/grid.h"
 WEFT_GROUP_CALLS(WEFT_DEFINE_FOR_GROUPS, shmemx)
 }
 #endif

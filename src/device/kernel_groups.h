@@ -24,4 +24,13 @@ struct Warp {
   WEFT_INLINE void sync() const { __syncwarp(~0ULL >> (64 - size())); }
 };
 
+// All threads of a grid that exists for one call, so that the kernel's start and end synchronise them.
+struct Spread {
+  WEFT_INLINE unsigned rank() const {
+    return (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) * Block().size() + Block().rank();
+  }
+  WEFT_INLINE unsigned size() const { return gridDim.x * gridDim.y * gridDim.z * Block().size(); }
+  WEFT_INLINE void sync() const {}
+};
+
 }  // namespace weft::device

@@ -3,6 +3,8 @@ warnings = ['-Wall', '-Wextra'] + (get_option('werror') ? ['-Werror'] : [])
 cu_to_object = ['-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']
 sanitize = get_option('b_sanitize') == 'none' ? [] : ['-g', '-fsanitize=' + get_option('b_sanitize')]
 compile_cu = {'cpu': [oshcxx_in_tree, '--backend=cpu', warnings, sanitize, cu_to_object]}
+# What a program with kernels links, and what the plug-in does.
+runtime_deps = {'cpu': simt_dep}
 backend_deps = {'cpu': simt_dep}
 
 if nvcc.found()
@@ -14,6 +16,7 @@ if nvcc.found()
   cuda_runtime_dep = declare_dependency(
     compile_args: ['-idirafter', cuda_home / 'include'],
     dependencies: [cpp.find_library('cudart_static', dirs: cuda_dirs), cpp.find_library('rt'), base_deps])
+  runtime_deps += {'cuda': cuda_runtime_dep}
   # By name, not by path, or the folder of the toolkit's stub would become a run path.
   backend_deps += {'cuda': declare_dependency(
     dependencies: cuda_runtime_dep,

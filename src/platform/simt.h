@@ -29,14 +29,15 @@ struct Simt : Host {
     Host::store(to, value);
   }
 
+  // A program may poll with these, and what it waits for may be another thread of its block.
   template <class Word>
   static Word load_relaxed(const Word* from) {
-    share_core();
+    simt::count_poll();
     return Host::load_relaxed(from);
   }
   template <class Word>
   static Word atomic(AtomicOp op, Word* word, Word operand, Word expected) {
-    share_core();
+    simt::count_poll();
     return Host::atomic(op, word, operand, expected);
   }
 
@@ -55,12 +56,6 @@ struct Simt : Host {
   template <class Word>
   static void require_aligned(const void* address) {
     if (address_of(address) % sizeof(Word) != 0) abort("a GPU would fault on this misaligned access", "copy");
-  }
-
-  // A program may poll with these calls, and what it waits for may be another thread of its block.
-  static void share_core() {
-    static thread_local unsigned calls = 0;
-    if (++calls % 1024 == 0) relax();
   }
 };
 
