@@ -19,6 +19,10 @@
   F(P, R, _ctx, N, op, (shmem_ctx_t ctx, WEFT_ITEMS params), (ctx, WEFT_ITEMS args), in(ctx).body)
 #define WEFT_WITH_CTX(...) WEFT_PLAIN(__VA_ARGS__) WEFT_CTX_ONLY(__VA_ARGS__)
 
+/* Or the call as work on a stream, whose body is a member of weft::api::StreamCalls. */
+#define WEFT_ON_STREAM(F, P, R, N, op, params, args, body) \
+  F(P, R, , N, op##_on_stream, (WEFT_ITEMS params, struct CUstream_st* stream), (WEFT_ITEMS args, stream), body)
+
 /* ---- Put and get. W is what the untyped calls have in their names: 8 to 128, or mem. ---- */
 
 #define WEFT_TRANSFER_ROW(FORM, F, P, N, op, T, bytes, method) \

@@ -56,6 +56,9 @@
 #define WEFT_OLD_EXTENDED_AMO_TYPES(...) WEFT_REAL_TYPES(__VA_ARGS__) WEFT_SIGNED_TYPES(__VA_ARGS__)
 #define WEFT_OLD_WAIT_TYPES(X, ...) X(__VA_ARGS__, _short, short) WEFT_SIGNED_TYPES(X, __VA_ARGS__)
 
+/* Extensions. These are incomplete types unless the program includes CUDA's headers, and are 2 bytes each. */
+#define WEFT_HALF_TYPES(X, ...) X(__VA_ARGS__, _half, struct __half) X(__VA_ARGS__, _bfloat16, struct __nv_bfloat16)
+
 /* The untyped calls: X(..., bits in the name, bytes per element). */
 #define WEFT_SIZES(X, ...) \
   X(__VA_ARGS__, 8, 1) X(__VA_ARGS__, 16, 2) X(__VA_ARGS__, 32, 4) X(__VA_ARGS__, 64, 8) X(__VA_ARGS__, 128, 16)

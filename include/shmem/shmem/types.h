@@ -85,8 +85,11 @@ typedef struct {
 #define _SHMEM_REDUCE_SYNC_SIZE SHMEM_REDUCE_SYNC_SIZE
 #define _SHMEM_REDUCE_MIN_WRKDATA_SIZE SHMEM_REDUCE_MIN_WRKDATA_SIZE
 
-/* What cudaStream_t points to. Naming it here spares host programs CUDA's headers. */
+/* CUDA's types: what cudaStream_t and CUmodule point to, and the 16-bit reals. Naming them spares us its headers. */
 struct CUstream_st;
+struct CUmod_st;
+struct __half;
+struct __nv_bfloat16;
 
 #define WEFT_EXPORT __attribute__((visibility("default")))
 
