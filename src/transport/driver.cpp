@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 constexpr std::chrono::nanoseconds kShortestNap = 20us;
 constexpr std::chrono::nanoseconds kLongestNap = 1ms;
 
-// While the program drives progress, the thread only looks now and then whether it still does.
+// The thread stands by for this long after a short wait of the program's, and for kLongestNap after a long one.
 constexpr std::chrono::nanoseconds kShortestStandby = 100us;
 
 // A kernel that has posted is likely to post again soon.
@@ -53,41 +53,40 @@ bool Driver::progress() {
 
 bool Driver::drive() {
   pacer_.note_wait();
-  driven_.store(true, std::memory_order_relaxed);
   const bool any = progress();
-  if (alarm_set_.load(std::memory_order_relaxed) && !protocol_.has_unsent()) {
-    alarm_set_.store(false, std::memory_order_relaxed);
-    asleep_ ? thread_.set_alarm(kShortestStandby) : thread_.cancel_alarm();
-    asleep_ = false;
-  } else if (std::exchange(asleep_, false)) {
-    // Get it off the network's descriptor, where every message would wake it for nothing.
-    thread_.set_alarm(kShortestStandby);
-  }
+  const Clock::time_point now = Clock::now();
+  if (alarm_for_work_ ? !protocol_.has_unsent() : now + standby_ / 2 >= standby_until_) extend_standby(now);
   return any;
 }
 
-void Driver::wake_if_needed() {
-  if (!protocol_.needs_progress()) return;
-  alarm_set_.store(true, std::memory_order_relaxed);
+void Driver::extend_standby(Clock::time_point now) {
+  // A thread that is asleep on the descriptor must wake once to leave it, so its first alarm is left to ring.
+  const bool put_off = !asleep_ || standby_ == 0ns || alarm_for_work_;
+  standby_ = std::clamp(2 * standby_, kShortestStandby, kLongestNap);
+  standby_until_ = now + standby_;
+  alarm_for_work_ = false;
+  if (put_off) thread_.set_alarm(standby_);
+}
+
+void Driver::wake_for_work() {
+  // A thread that stands by will wake soon enough for all but what is packed.
+  if (!protocol_.has_unsent() && (standby_ != 0ns || !protocol_.needs_progress())) return;
+  alarm_for_work_ = true;
   thread_.set_alarm(kPackTime);
 }
 
 ProgressThread::Rest Driver::background_turn() {
-  const bool driven = driven_.exchange(false, std::memory_order_relaxed);
-  standby_ = driven ? std::clamp(2 * standby_, kShortestStandby, kLongestNap) : 0ns;
-  Lock lock(mutex_, std::try_to_lock);
-  if (!lock) {
-    if (driven && !alarm_set_.load(std::memory_order_relaxed)) return {standby_};
-    lock.lock();
-  }
-  asleep_ = false;
-  alarm_set_.store(false, std::memory_order_relaxed);
-
+  const Lock lock(mutex_);
+  asleep_ = alarm_for_work_ = false;
   const bool worked = progress();
   const Clock::time_point now = Clock::now();
   if (worked) last_work_ = now;
   if (ring_ && std::exchange(ring_tickets_, ring_->taken()) != ring_->taken()) last_command_ = now;
-  if (driven) return {standby_};
+  if (now < standby_until_ && !protocol_.has_unsent()) {
+    thread_.set_alarm(standby_until_ - now);
+    return {};
+  }
+  standby_ = 0ns;
   if (worked || now - last_command_ < kSpinForKernels || !transport_.arm()) return {0ns};
   if (ring_ || protocol_.needs_progress()) return {nap_after(now - last_work_), transport_.descriptor()};
   asleep_ = true;

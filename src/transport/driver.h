@@ -2,7 +2,6 @@
 // thread otherwise.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <functional>
 #include <mutex>
@@ -62,10 +61,10 @@ class Driver {
   using Clock = std::chrono::steady_clock;
 
   void hand_over() {
-    if (alarm_set_ || !(protocol_.has_unsent() || asleep_)) return;
-    wake_if_needed();
+    if (!alarm_for_work_ && (protocol_.has_unsent() || asleep_)) wake_for_work();
   }
-  void wake_if_needed();
+  void wake_for_work();
+  void extend_standby(Clock::time_point now);
   [[noreturn]] void fail(const std::exception& error);
 
   bool progress();
@@ -78,13 +77,14 @@ class Driver {
   Pacer pacer_;
   std::optional<RingServer> ring_;
 
-  // The background thread reads these two before it takes the lock, so as not to queue behind a thread that waits.
-  std::atomic<bool> driven_ = false;     // by the program, since the background thread last looked
-  std::atomic<bool> alarm_set_ = false;  // for the sake of something packed
-  bool asleep_ = false;                  // until the network wakes it
+  // While the program drives progress it keeps putting off the background thread's alarm. That costs a tenth of what
+  // waking the thread to look would, and keeps it off the network's descriptor, where each message would wake it.
+  std::chrono::nanoseconds standby_{};
+  Clock::time_point standby_until_;
+  bool alarm_for_work_ = false;  // the alarm is set sooner than that
+  bool asleep_ = false;          // until the network wakes it
 
   // The background thread's own.
-  std::chrono::nanoseconds standby_{};
   Clock::time_point last_work_;
   std::uint64_t ring_tickets_ = 0;
   Clock::time_point last_command_;

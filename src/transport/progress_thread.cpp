@@ -54,7 +54,8 @@ void ProgressThread::start(std::function<Rest()> turn) {
     block_signals();
     pthread_setname_np(pthread_self(), "weft-progress");
     ask_for_prompt_wakeups();
-    while (!stopping_) sleep(turn());
+    // A turn may replace the alarm that stop() has set, so look after it.
+    for (Rest rest = turn(); !stopping_; rest = turn()) sleep(rest);
   });
 }
 

@@ -27,7 +27,6 @@ class ProgressThread {
 
   // There is one alarm, and each call replaces its time.
   void set_alarm(std::chrono::nanoseconds delay);
-  void cancel_alarm() { set_alarm({}); }
 
  private:
   void sleep(const Rest& rest);
