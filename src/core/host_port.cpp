@@ -147,7 +147,8 @@ void HostPort::quiet(int pe) const {
 }
 
 void HostPort::pause(unsigned turns) const {
-  if (fast.far != nullptr && engine().progress()) return;
+  // A waiting PE also serves the others, and a yield at every turn would add to each of their round trips.
+  if (fast.far != nullptr && (engine().progress() || (turns % 16 != 15 && !fast.job->peers().crowded()))) return;
   if (turns < kSpins && !fast.job->peers().crowded()) {
     Platform::relax();
   } else {

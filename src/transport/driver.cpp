@@ -12,8 +12,10 @@ using namespace std::chrono_literals;
 constexpr std::chrono::nanoseconds kShortestNap = 20us;
 constexpr std::chrono::nanoseconds kLongestNap = 1ms;
 
-// The thread stands by for this long after a short wait of the program's, and for kLongestNap after a long one.
+// How long the thread stands by after a short wait of the program's, and after a long one. Setting its alarm takes
+// up to 8 µs in a virtual machine.
 constexpr std::chrono::nanoseconds kShortestStandby = 100us;
+constexpr std::chrono::nanoseconds kLongestStandby = 2ms;
 
 // A kernel that has posted is likely to post again soon.
 constexpr std::chrono::nanoseconds kSpinForKernels = 2ms;
@@ -55,14 +57,14 @@ bool Driver::drive() {
   pacer_.note_wait();
   const bool any = progress();
   const Clock::time_point now = Clock::now();
-  if (alarm_for_work_ ? !protocol_.has_unsent() : now + standby_ / 2 >= standby_until_) extend_standby(now);
+  if (alarm_for_work_ ? !protocol_.has_unsent() : now + standby_ / 8 >= standby_until_) extend_standby(now);
   return any;
 }
 
 void Driver::extend_standby(Clock::time_point now) {
   // A thread that is asleep on the descriptor must wake once to leave it, so its first alarm is left to ring.
   const bool put_off = !asleep_ || standby_ == 0ns || alarm_for_work_;
-  standby_ = std::clamp(2 * standby_, kShortestStandby, kLongestNap);
+  standby_ = std::clamp(2 * standby_, kShortestStandby, kLongestStandby);
   standby_until_ = now + standby_;
   alarm_for_work_ = false;
   if (put_off) thread_.set_alarm(standby_);

@@ -77,8 +77,8 @@ class Driver {
   Pacer pacer_;
   std::optional<RingServer> ring_;
 
-  // While the program drives progress it keeps putting off the background thread's alarm. That costs a tenth of what
-  // waking the thread to look would, and keeps it off the network's descriptor, where each message would wake it.
+  // While the program drives progress it keeps putting off the background thread's alarm. That costs less than
+  // waking the thread to look, and keeps it off the network's descriptor, where each message would wake it.
   std::chrono::nanoseconds standby_{};
   Clock::time_point standby_until_;
   bool alarm_for_work_ = false;  // the alarm is set sooner than that
