@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <memory>
 #include <vector>
@@ -35,9 +34,9 @@ double commands_per_second(Order order, int peers) {
       command.remote = ticket * 4104 % kHeapBytes / 8 * 8;
       command.operand = ticket;
       command.extra = 8;
-      const weft::wire::CommandHeader header{static_cast<int>(ticket & (peers - 1)) + 1, order, weft::AtomicOp::add, 8,
-                                             weft::wire::lap_of(ticket)};
-      weft::platform::Host::store_release(&command.header, std::bit_cast<std::uint64_t>(header));
+      const int pe = static_cast<int>(ticket & (peers - 1)) + 1;
+      const auto header = weft::wire::CommandHeader::make(order, pe, false, weft::AtomicOp::add, 8);
+      weft::platform::Host::store_release(&command.header, header.stamped(ticket));
     }
     while (server.serve()) protocol.progress();
   }

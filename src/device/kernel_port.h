@@ -28,7 +28,11 @@ class KernelPort {
     if (ctx == SHMEM_CTX_INVALID) fail({Fault::Kind::context, 0, ctx, 0});
     return *this;
   }
-  WEFT_INLINE KernelPort unquieted() const { return *this; }
+  WEFT_INLINE KernelPort unquieted() const {
+    KernelPort port = *this;
+    port.unquieted_ = true;
+    return port;
+  }
   WEFT_INLINE int target(int pe) const { return pe; }
 
   WEFT_INLINE char* locate(const void* address, std::size_t bytes, int pe) const {
@@ -49,12 +53,12 @@ class KernelPort {
 
   template <class Group>
   WEFT_INLINE void transfer(Group group, const Transfer& request) const {
-    if (post_transfer(share_of(group), request)) settle(request);
+    if (post_transfer(share_of(group), request, unquieted_)) settle(request);
   }
   template <class Group>
   WEFT_INLINE void transfer_signalled(Group group, const Transfer& request, std::uint64_t* sig_addr,
                                       const Atomic& update) const {
-    const bool lent = post_transfer(share_of(group), request);
+    const bool lent = post_transfer(share_of(group), request, unquieted_);
     group.sync();
     // A PE that is far for the data is far for the signal too, so this only checks the address.
     if (group.rank() == 0 && locate_word(sig_addr, 8, request.pe) == nullptr) signal(sig_addr, update, request.pe);
@@ -64,8 +68,10 @@ class KernelPort {
   WEFT_INLINE void transfer_strided(Group group, Transfer request, const Strides& strides) const {
     bool lent = false;
     for (auto i = std::int64_t{group.rank()}; i < static_cast<std::int64_t>(strides.count); i += group.size()) {
-      lent |= post_transfer({0, 1}, {request.way, false, request.pe, static_cast<char*>(request.to) + i * strides.to,
-                                     static_cast<const char*>(request.from) + i * strides.from, strides.block});
+      lent |= post_transfer({0, 1},
+                            {request.way, false, request.pe, static_cast<char*>(request.to) + i * strides.to,
+                             static_cast<const char*>(request.from) + i * strides.from, strides.block},
+                            unquieted_);
     }
     if (lent) settle(request);
   }
@@ -73,10 +79,10 @@ class KernelPort {
     post_atomic(Order::signal, sig_addr, update, pe);
   }
   WEFT_INLINE void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
-    post(header(Order::put_value, pe, {}, width), dest, bits, 0);
+    post(CommandHeader::make(Order::put_value, pe, unquieted_, {}, width), dest, bits, 0);
   }
   WEFT_INLINE std::uint64_t get_value(const void* source, unsigned width, int pe) const {
-    return post(header(Order::get_bounced, pe), source, 0, width);
+    return post(CommandHeader::make(Order::get_bounced, pe), source, 0, width);
   }
   WEFT_INLINE void update(void* word, const Atomic& request, int pe) const {
     post_atomic(Order::atomic, word, request, pe);
@@ -138,7 +144,15 @@ class KernelPort {
     return mapped;
   }
 
+  // One to a near PE waits for its result, so that a fence can order it before a plain store.
+  WEFT_INLINE std::uint64_t post_atomic(Order order, const void* word, const Atomic& request, int pe) const {
+    if (order != Order::fetch_atomic && view.tables->heaps[pe] != nullptr) order = Order::fetch_atomic;
+    return post(CommandHeader::make(order, pe, unquieted_, request.op, request.width), word, request.operand,
+                request.expected);
+  }
+
   const char* call_;
+  bool unquieted_ = false;
 };
 
 }  // namespace weft::device

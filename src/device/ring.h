@@ -1,18 +1,14 @@
 // A kernel's end of the command ring, which wire/ring.h explains. Callers have checked the PE and the address.
 #pragma once
 
-#include "weft/device/kernel_groups.h"
 #include "weft/device/port.h"
 #include "weft/device/unit.h"
 #include "weft/wire/ring.h"
 
 namespace weft::device {
 
+using wire::CommandHeader;
 using wire::Order;
-
-WEFT_INLINE wire::CommandHeader header(Order order, int pe = 0, AtomicOp op = {}, unsigned width = 0) {
-  return {pe, order, op, static_cast<std::uint8_t>(width), 0};
-}
 
 // One thread's turn in the ring.
 class Slot {
@@ -32,8 +28,7 @@ class Slot {
   WEFT_INLINE char* bounce() const { return ring().bounce[ticket_ % wire::kRingSlots]; }
 
   // The release pairs with the engine's acquire of the header. It also covers a source in the heap.
-  WEFT_INLINE void post(wire::CommandHeader header, std::uint64_t remote, std::uint64_t operand,
-                        std::uint64_t extra) const {
+  WEFT_INLINE void post(CommandHeader header, std::uint64_t remote, std::uint64_t operand, std::uint64_t extra) const {
     Platform::store(&command().remote, Quad{remote, operand});
     Platform::store(&command().extra, extra);
     publish(header);
@@ -46,7 +41,7 @@ class Slot {
   }
 
   // The release keeps the reads of the answer before the slot's next use.
-  WEFT_INLINE void give_up() const { publish(header(Order::collected)); }
+  WEFT_INLINE void give_up() const { publish(CommandHeader::make(Order::collected)); }
 
   WEFT_INLINE static wire::Tickets& tickets() { return *view.tickets; }
 
@@ -54,20 +49,14 @@ class Slot {
   WEFT_INLINE static wire::Ring& ring() { return *view.ring; }
   WEFT_INLINE wire::Command& command() const { return ring().commands[ticket_ % wire::kRingSlots]; }
 
-  WEFT_INLINE void publish(wire::CommandHeader header) const {
-    header.lap = wire::lap_of(ticket_);
-    Platform::store_release(&command().header, bits_of(header));
+  WEFT_INLINE void publish(CommandHeader header) const {
+    Platform::store_release(&command().header, header.stamped(ticket_));
   }
 
-  // The lanes that are here together share one atomic. They synchronise first, so that a ticket is later than any
-  // that its lane has heard of.
+  // The assembler makes this one atomic for all the lanes of a warp that are here, in fewer registers than a vote and
+  // a shuffle written out would take.
   WEFT_INLINE static std::uint64_t draw_ticket() {
-    const unsigned lanes = __activemask();
-    const unsigned ahead = __popc(lanes & ((1U << Warp().rank()) - 1));
-    __syncwarp(lanes);
-    std::uint64_t first = 0;
-    if (ahead == 0) first = Platform::atomic<std::uint64_t>(AtomicOp::add, &tickets().next, __popc(lanes), 0);
-    return __shfl_sync(lanes, first, __ffs(lanes) - 1) + ahead;
+    return Platform::atomic<std::uint64_t>(AtomicOp::add, &tickets().next, 1, 0);
   }
 
   std::uint64_t ticket_;
@@ -76,30 +65,24 @@ class Slot {
 WEFT_INLINE std::uint64_t heap_offset(const void* address) { return WEFT_WINDOW_OFFSET(view.heap, address); }
 
 // Posts a command whose operands and answer are single words. Returns the answer, if it has one.
-WEFT_OUT_OF_LINE std::uint64_t post(wire::CommandHeader header, const void* remote, std::uint64_t operand,
+WEFT_OUT_OF_LINE std::uint64_t post(CommandHeader header, const void* remote, std::uint64_t operand,
                                     std::uint64_t extra) {
   const Slot slot;
   slot.post(header, heap_offset(remote), operand, extra);
-  if (header.order < Order::settle) return 0;
+  if (header.order() < Order::settle) return 0;
   slot.wait();
   // Pairs with the acquire in post_unless_quiet.
-  if (header.order == Order::quiet) Slot::Platform::store_release(&Slot::tickets().quieted, slot.ticket() + 1);
-  if (header.order < Order::get_bounced) return 0;
+  if (header.order() == Order::quiet) Slot::Platform::store_release(&Slot::tickets().quieted, slot.ticket() + 1);
+  if (header.order() < Order::get_bounced) return 0;
   const auto answer = Slot::Platform::load_remote<std::uint64_t>(slot.bounce());
   slot.give_up();
   return answer;
 }
 
-// One to a near PE waits for its result, so that a fence can order it before a plain store.
-WEFT_INLINE std::uint64_t post_atomic(Order order, const void* word, const Atomic& request, int pe) {
-  if (order != Order::fetch_atomic && view.tables->heaps[pe] != nullptr) order = Order::fetch_atomic;
-  return post(header(order, pe, request.op, request.width), word, request.operand, request.expected);
-}
-
 // A fence or a quiet has nothing to do if every command that this thread knows of is complete.
 WEFT_INLINE void post_unless_quiet(Order order) {
   const std::uint64_t next = Slot::Platform::load_relaxed(&Slot::tickets().next);
-  if (Slot::Platform::load_acquire(&Slot::tickets().quieted) < next) post(header(order), nullptr, 0, 0);
+  if (Slot::Platform::load_acquire(&Slot::tickets().quieted) < next) post(CommandHeader::make(order), nullptr, 0, 0);
 }
 
 template <class Unit, Direction Way>
@@ -116,7 +99,7 @@ WEFT_INLINE void copy_units(char* local, char* bounce, unsigned bytes) {
 
 // Moves up to kBounceBytes through a slot. Unlike Copier, it keeps few registers.
 template <Direction Way>
-WEFT_OUT_OF_LINE void post_bounced(int pe, const void* remote, char* local, unsigned bytes) {
+WEFT_OUT_OF_LINE void post_bounced(CommandHeader header, const void* remote, char* local, unsigned bytes) {
   const Slot slot;
   const auto copy = [&] {
     const unsigned bits = address_of(local) | bytes;
@@ -129,9 +112,9 @@ WEFT_OUT_OF_LINE void post_bounced(int pe, const void* remote, char* local, unsi
   };
   if constexpr (Way == Direction::put) {
     copy();
-    slot.post(header(Order::put_bounced, pe), heap_offset(remote), 0, bytes);
+    slot.post(header, heap_offset(remote), 0, bytes);
   } else {
-    slot.post(header(Order::get_bounced, pe), heap_offset(remote), 0, bytes);
+    slot.post(header, heap_offset(remote), 0, bytes);
     slot.wait();
     copy();
     slot.give_up();
@@ -141,13 +124,14 @@ WEFT_OUT_OF_LINE void post_bounced(int pe, const void* remote, char* local, unsi
 // This thread's share of a transfer. The engine takes a local operand in the heap from there, unless it is so short
 // that a slot saves a wait. Any other, which no card knows, goes through slots. Returns whether the engine is left
 // with the operand, until settle().
-WEFT_INLINE bool post_transfer(Share share, const Transfer& request) {
+WEFT_INLINE bool post_transfer(Share share, const Transfer& request, bool unquieted) {
   const bool put = request.way == Direction::put;
   char* const local = static_cast<char*>(const_cast<void*>(request.local()));
+  const auto header = [&](Order order) { return CommandHeader::make(order, request.pe, unquieted); };
   const bool in_heap = heap_offset(local) < view.heap.extent;
   if (in_heap && (request.bytes > wire::kBounceBytes || (!put && !request.blocking))) {
     if (share.rank != 0) return false;
-    post(header(put ? Order::put : Order::get, request.pe), request.symmetric(), heap_offset(local), request.bytes);
+    post(header(put ? Order::put : Order::get), request.symmetric(), heap_offset(local), request.bytes);
     return true;
   }
   WEFT_KEEP_ROLLED
@@ -155,15 +139,15 @@ WEFT_INLINE bool post_transfer(Share share, const Transfer& request) {
     const char* const remote = static_cast<const char*>(request.symmetric()) + at;
     const unsigned bytes = request.bytes - at < wire::kBounceBytes ? request.bytes - at : wire::kBounceBytes;
     if (put)
-      post_bounced<Direction::put>(request.pe, remote, local + at, bytes);
+      post_bounced<Direction::put>(header(Order::put_bounced), remote, local + at, bytes);
     else
-      post_bounced<Direction::get>(request.pe, remote, local + at, bytes);
+      post_bounced<Direction::get>(header(Order::get_bounced), remote, local + at, bytes);
   }
   return false;
 }
 
 WEFT_INLINE void settle(const Transfer& request) {
-  if (request.blocking) post(header(Order::settle, request.pe), nullptr, 0, 0);
+  if (request.blocking) post(CommandHeader::make(Order::settle, request.pe), nullptr, 0, 0);
 }
 
 }  // namespace weft::device

@@ -33,7 +33,7 @@ class RingServer {
   };
 
   std::uint64_t take_batch();
-  void execute(const wire::CommandHeader& header, std::uint64_t slot);
+  void execute(wire::CommandHeader header, std::uint64_t slot);
   bool publish();
 
   Protocol& protocol_;
@@ -47,7 +47,7 @@ class RingServer {
 
   std::deque<Awaited> awaited_;
   std::deque<std::uint64_t> held_;  // the tickets whose answers have not been collected
-  bool filled_heap_ = false;        // or will be, by a get, since the GPU was last flushed
+  Queue filling_;                   // the peers with gets into the heap that the GPU has not been flushed for
 };
 
 }  // namespace weft::transport

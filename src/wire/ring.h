@@ -35,17 +35,29 @@ enum class Order : std::uint8_t {
   fetch_atomic,
 };
 
-// One word, so that one store publishes it.
+// One word, so that one store publishes it and a kernel holds it in two registers.
 struct CommandHeader {
-  std::int32_t pe;
-  Order order;
-  AtomicOp op;
-  std::uint8_t width;
-  std::uint8_t lap;
-};
+  std::uint64_t bits;
 
-// Tells a command from the last one in its slot.
-WEFT_INLINE std::uint8_t lap_of(std::uint64_t ticket) { return static_cast<std::uint8_t>(ticket / kRingSlots + 1); }
+  // No quiet need wait for an `unquieted` command.
+  WEFT_INLINE static CommandHeader make(Order order, int pe = 0, bool unquieted = false, AtomicOp op = {},
+                                        unsigned width = 0) {
+    const std::uint32_t fields =
+        static_cast<unsigned>(order) | static_cast<unsigned>(op) << 8 | width << 16 | unsigned{unquieted} << 23;
+    return {std::uint64_t{static_cast<std::uint32_t>(pe)} << 32 | fields};
+  }
+
+  WEFT_INLINE Order order() const { return static_cast<Order>(bits); }
+  WEFT_INLINE AtomicOp op() const { return static_cast<AtomicOp>(bits >> 8); }
+  WEFT_INLINE std::uint8_t width() const { return bits >> 16 & 0x7f; }
+  WEFT_INLINE bool unquieted() const { return (bits >> 23 & 1) != 0; }
+  WEFT_INLINE std::uint32_t pe() const { return bits >> 32; }
+
+  // The ticket's lap tells a command from the last one in its slot.
+  WEFT_INLINE std::uint64_t stamped(std::uint64_t ticket) const { return bits | lap(ticket) << 24; }
+  WEFT_INLINE bool is_of(std::uint64_t ticket) const { return (bits >> 24 & 0xff) == lap(ticket); }
+  WEFT_INLINE static std::uint32_t lap(std::uint64_t ticket) { return (ticket / kRingSlots + 1) & 0xff; }
+};
 
 struct alignas(32) Command {
   std::uint64_t remote;
