@@ -35,7 +35,7 @@ double commands_per_second(Order order, int peers) {
       command.operand = ticket;
       command.extra = 8;
       const int pe = static_cast<int>(ticket & (peers - 1)) + 1;
-      const auto header = weft::wire::CommandHeader::make(order, pe, false, weft::AtomicOp::add, 8);
+      const auto header = weft::wire::CommandHeader::make(order, 1, pe, weft::AtomicOp::add, 8);
       weft::platform::Host::store_release(&command.header, header.stamped(ticket));
     }
     while (server.serve()) protocol.progress();

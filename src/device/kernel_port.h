@@ -26,11 +26,13 @@ class KernelPort {
 
   WEFT_INLINE KernelPort in(shmem_ctx_t ctx) const {
     if (ctx == SHMEM_CTX_INVALID) fail({Fault::Kind::context, 0, ctx, 0});
-    return *this;
+    KernelPort port = *this;
+    port.queue_ = queue_of(ctx);
+    return port;
   }
   WEFT_INLINE KernelPort unquieted() const {
     KernelPort port = *this;
-    port.unquieted_ = true;
+    port.queue_ = 0;
     return port;
   }
   WEFT_INLINE int target(int pe) const { return pe; }
@@ -53,12 +55,12 @@ class KernelPort {
 
   template <class Group>
   WEFT_INLINE void transfer(Group group, const Transfer& request) const {
-    if (post_transfer(share_of(group), request, unquieted_)) settle(request);
+    if (post_transfer(share_of(group), request, queue_)) settle(request);
   }
   template <class Group>
   WEFT_INLINE void transfer_signalled(Group group, const Transfer& request, std::uint64_t* sig_addr,
                                       const Atomic& update) const {
-    const bool lent = post_transfer(share_of(group), request, unquieted_);
+    const bool lent = post_transfer(share_of(group), request, queue_);
     group.sync();
     // A PE that is far for the data is far for the signal too, so this only checks the address.
     if (group.rank() == 0 && locate_word(sig_addr, 8, request.pe) == nullptr) signal(sig_addr, update, request.pe);
@@ -71,7 +73,7 @@ class KernelPort {
       lent |= post_transfer({0, 1},
                             {request.way, false, request.pe, static_cast<char*>(request.to) + i * strides.to,
                              static_cast<const char*>(request.from) + i * strides.from, strides.block},
-                            unquieted_);
+                            queue_);
     }
     if (lent) settle(request);
   }
@@ -79,10 +81,10 @@ class KernelPort {
     post_atomic(Order::signal, sig_addr, update, pe);
   }
   WEFT_INLINE void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
-    post(CommandHeader::make(Order::put_value, pe, unquieted_, {}, width), dest, bits, 0);
+    post(CommandHeader::make(Order::put_value, queue_, pe, {}, width), dest, bits, 0);
   }
   WEFT_INLINE std::uint64_t get_value(const void* source, unsigned width, int pe) const {
-    return post(CommandHeader::make(Order::get_bounced, pe), source, 0, width);
+    return post(CommandHeader::make(Order::get_bounced, 0, pe), source, 0, width);
   }
   WEFT_INLINE void update(void* word, const Atomic& request, int pe) const {
     post_atomic(Order::atomic, word, request, pe);
@@ -101,12 +103,12 @@ class KernelPort {
 
   // Pairs with the acquire of whoever sees a later put or atomic.
   WEFT_INLINE void fence() const {
-    if (job().ring != nullptr) post_unless_quiet(Order::fence);
+    if (job().ring != nullptr) post_order(Order::fence, 0);
     Platform::fence();
   }
   // Pairs with that too, and with other PEs' quiets.
   WEFT_INLINE void quiet() const {
-    if (job().ring != nullptr) post_unless_quiet(Order::quiet);
+    if (job().ring != nullptr) post_order(Order::quiet, queue_);
     Platform::full_fence();
   }
   WEFT_INLINE void quiet(int /*pe*/) const { quiet(); }
@@ -144,15 +146,17 @@ class KernelPort {
     return mapped;
   }
 
+  WEFT_INLINE static unsigned queue_of(shmem_ctx_t ctx) { return 1 + address_of(ctx) % wire::kContextQueues; }
+
   // One to a near PE waits for its result, so that a fence can order it before a plain store.
   WEFT_INLINE std::uint64_t post_atomic(Order order, const void* word, const Atomic& request, int pe) const {
     if (order != Order::fetch_atomic && view.tables->heaps[pe] != nullptr) order = Order::fetch_atomic;
-    return post(CommandHeader::make(order, pe, unquieted_, request.op, request.width), word, request.operand,
+    return post(CommandHeader::make(order, queue_, pe, request.op, request.width), word, request.operand,
                 request.expected);
   }
 
   const char* call_;
-  bool unquieted_ = false;
+  unsigned queue_ = queue_of(SHMEM_CTX_DEFAULT);
 };
 
 }  // namespace weft::device

@@ -34,9 +34,9 @@ class Slot {
     publish(header);
   }
 
-  // Pairs with the engine's release of `done`.
+  // Pairs with the engine's release of its answer.
   WEFT_INLINE void wait() const {
-    while (Platform::load_acquire(&ring().done) <= ticket_) Platform::relax();
+    while (CommandHeader{Platform::load_acquire(&command().header)}.order() != Order::answered) Platform::relax();
     Platform::end_wait();
   }
 
@@ -69,20 +69,22 @@ WEFT_OUT_OF_LINE std::uint64_t post(CommandHeader header, const void* remote, st
                                     std::uint64_t extra) {
   const Slot slot;
   slot.post(header, heap_offset(remote), operand, extra);
+  if (header.order() >= Order::settle) slot.wait();
+  if (header.order() == Order::fence || header.order() == Order::quiet) {
+    // Pairs with the acquire in post_order.
+    Slot::Platform::store_release(&Slot::tickets().ordered[header.queue()], slot.ticket() + 1);
+  }
   if (header.order() < Order::settle) return 0;
-  slot.wait();
-  // Pairs with the acquire in post_unless_quiet.
-  if (header.order() == Order::quiet) Slot::Platform::store_release(&Slot::tickets().quieted, slot.ticket() + 1);
-  if (header.order() < Order::get_bounced) return 0;
   const auto answer = Slot::Platform::load_remote<std::uint64_t>(slot.bounce());
   slot.give_up();
   return answer;
 }
 
-// A fence or a quiet has nothing to do if every command that this thread knows of is complete.
-WEFT_INLINE void post_unless_quiet(Order order) {
+// Posts a fence or a quiet, unless no command that this thread knows of has come since the last.
+WEFT_INLINE void post_order(Order order, unsigned queue) {
   const std::uint64_t next = Slot::Platform::load_relaxed(&Slot::tickets().next);
-  if (Slot::Platform::load_acquire(&Slot::tickets().quieted) < next) post(CommandHeader::make(order), nullptr, 0, 0);
+  if (Slot::Platform::load_acquire(&Slot::tickets().ordered[queue]) >= next) return;
+  post(CommandHeader::make(order, queue), nullptr, 0, 0);
 }
 
 template <class Unit, Direction Way>
@@ -124,10 +126,10 @@ WEFT_OUT_OF_LINE void post_bounced(CommandHeader header, const void* remote, cha
 // This thread's share of a transfer. The engine takes a local operand in the heap from there, unless it is so short
 // that a slot saves a wait. Any other, which no card knows, goes through slots. Returns whether the engine is left
 // with the operand, until settle().
-WEFT_INLINE bool post_transfer(Share share, const Transfer& request, bool unquieted) {
+WEFT_INLINE bool post_transfer(Share share, const Transfer& request, unsigned queue) {
   const bool put = request.way == Direction::put;
   char* const local = static_cast<char*>(const_cast<void*>(request.local()));
-  const auto header = [&](Order order) { return CommandHeader::make(order, request.pe, unquieted); };
+  const auto header = [&](Order order) { return CommandHeader::make(order, queue, request.pe); };
   const bool in_heap = heap_offset(local) < view.heap.extent;
   if (in_heap && (request.bytes > wire::kBounceBytes || (!put && !request.blocking))) {
     if (share.rank != 0) return false;
@@ -147,7 +149,7 @@ WEFT_INLINE bool post_transfer(Share share, const Transfer& request, bool unquie
 }
 
 WEFT_INLINE void settle(const Transfer& request) {
-  if (request.blocking) post(CommandHeader::make(Order::settle, request.pe), nullptr, 0, 0);
+  if (request.blocking) post(CommandHeader::make(Order::settle, 0, request.pe), nullptr, 0, 0);
 }
 
 }  // namespace weft::device

@@ -68,22 +68,17 @@ struct Engine::Parts {
     for (const Mark& mark : marks) await(lock, mark);
   }
 
-  void quiet(Lock& lock, Queue& queue) {
-    complete(lock, queue.pes());
-    queue.remove_if([&](int pe) { return protocol.is_complete(protocol.peer(pe)); });
-  }
-
-  // The queue of the kernels, if there are any, with all that they have posted.
-  Queue* kernels_queue() {
-    if (driver.ring() == nullptr) return nullptr;
+  // The peers that kernels may have work under way to, counting all that they have posted.
+  std::vector<int> kernels_pes() {
+    if (driver.ring() == nullptr) return {};
     driver.ring()->drain();
-    return &driver.ring()->queue();
+    return driver.ring()->unfinished_pes();
   }
 
   // Collective.
   void complete_everywhere() {
     driver.run([&](Lock& lock) {
-      kernels_queue();
+      kernels_pes();
       complete(lock, protocol.known_pes());
     });
     bootstrap.barrier();
@@ -218,15 +213,16 @@ void Engine::fence() { parts_->protocol.fence(); }
 
 void Engine::quiet(Queue& queue) {
   parts_->driver.run([&](Lock& lock) {
-    if (Queue* const kernels = parts_->kernels_queue()) parts_->quiet(lock, *kernels);
-    parts_->quiet(lock, queue);
+    for (const int pe : parts_->kernels_pes()) queue.add(pe);
+    parts_->complete(lock, queue.pes());
+    parts_->protocol.forget_complete(queue);
   });
 }
 
 void Engine::quiet(Queue& queue, int pe) {
   parts_->driver.run([&](Lock& lock) {
-    const Queue* const kernels = parts_->kernels_queue();
-    if (queue.holds(pe) || (kernels != nullptr && kernels->holds(pe))) parts_->complete(lock, {pe});
+    for (const int used : parts_->kernels_pes()) queue.add(used);
+    if (queue.holds(pe)) parts_->complete(lock, {pe});
   });
 }
 

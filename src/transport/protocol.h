@@ -11,6 +11,7 @@
 
 #include "weft/transport/memory.h"
 #include "weft/transport/outbox.h"
+#include "weft/transport/queue.h"
 #include "weft/transport/responder.h"
 #include "weft/transport/transport.h"
 
@@ -65,7 +66,9 @@ class Protocol {
   Mark completion(Peer& peer);
 
   bool reached(const Mark& mark) const;
-  bool is_complete(const Peer& peer) const { return !peer.unflushed && reached(all_of(peer)); }
+  void forget_complete(Queue& queue) {
+    queue.remove_if([&](int pe) { return !peer(pe).unflushed && reached(all_of(peer(pe))); });
+  }
 
   // Sends and serves what it can without waiting. Says whether anything happened.
   bool progress();

@@ -36,35 +36,49 @@ void RingServer::drain() {
   for (const std::uint64_t end = next_ + kRingSlots; next_ < end && take_batch() > 0;) publish();
 }
 
+std::vector<int> RingServer::unfinished_pes() {
+  std::vector<int> pes;
+  for (Queue& queue : queues_) {
+    protocol_.forget_complete(queue);
+    pes.insert(pes.end(), queue.pes().begin(), queue.pes().end());
+  }
+  return pes;
+}
+
 std::uint64_t RingServer::take_batch() {
   const std::uint64_t first = next_;
   for (; next_ < first + kBatch; ++next_) {
     const CommandHeader header = header_of(ring_, next_);
     if (!header.is_of(next_)) break;
-    if (header.order() >= Order::get_bounced) held_.push_back(next_);
-    execute(header, next_ % kRingSlots);
+    execute(header, next_);
   }
-
-  // However many threads wait, each peer is asked once.
-  settling_.remove_if([&](int pe) {
-    awaited_.push_back({first, Protocol::operands_done(protocol_.peer(pe))});
-    return true;
-  });
-  if (std::exchange(quieting_, false)) {
-    queue_.remove_if([&](int pe) { return protocol_.is_complete(protocol_.peer(pe)); });
-    for (const int pe : queue_.pes()) awaited_.push_back({first, protocol_.completion(protocol_.peer(pe))});
-  }
+  if (!settling_.empty() || !quieting_.empty()) start_waits();
   return next_ - first;
 }
 
-inline void RingServer::execute(CommandHeader header, std::uint64_t slot) {
-  if (header.order() == Order::fence) return protocol_.fence();
-  if (header.order() == Order::quiet) return void(quieting_ = true);
+// However many threads of a batch wait, each peer is asked once.
+void RingServer::start_waits() {
+  for (auto& [pe, tickets] : std::exchange(settling_, {})) {
+    waits_.push_back({std::move(tickets), {Protocol::operands_done(protocol_.peer(pe))}});
+  }
+  for (auto& [number, tickets] : std::exchange(quieting_, {})) {
+    Wait& wait = waits_.emplace_back(Wait{std::move(tickets), {}});
+    protocol_.forget_complete(queues_[number]);
+    for (const int pe : queues_[number].pes()) wait.marks.push_back(protocol_.completion(protocol_.peer(pe)));
+  }
+}
 
+inline void RingServer::execute(CommandHeader header, std::uint64_t ticket) {
+  if (header.queue() >= queues_.size()) queues_.resize(header.queue() + 1);
+  if (header.order() >= Order::settle) held_.push_back(ticket);
+  if (header.order() == Order::fence) return protocol_.fence();
+  if (header.order() == Order::quiet) return quieting_[header.queue()].push_back(ticket);
+
+  const std::uint64_t slot = ticket % kRingSlots;
   const wire::Command& command = ring_.commands[slot];
   Peer& peer = protocol_.peer(static_cast<int>(at_most(header.pe(), protocol_.pes() - 1)));
-  if (!header.unquieted()) queue_.add(peer.pe);
-  if (header.order() >= Order::settle) settling_.add(peer.pe);
+  if (header.queue() != 0) queues_[header.queue()].add(peer.pe);
+  if (header.order() >= Order::settle) settling_[peer.pe].push_back(ticket);
 
   const Place remote{Segment::gpu_heap, command.remote};
   const Operand bounce = Operand::host(ring_.bounce[slot]);
@@ -87,19 +101,26 @@ inline void RingServer::execute(CommandHeader header, std::uint64_t slot) {
 }
 
 bool RingServer::publish() {
-  while (!awaited_.empty() && protocol_.reached(awaited_.front().mark)) awaited_.pop_front();
-  while (!held_.empty() && header_of(ring_, held_.front()).order() == Order::collected) held_.pop_front();
-  const std::uint64_t done = awaited_.empty() ? next_ : awaited_.front().batch;
-  const std::uint64_t freed = held_.empty() ? next_ : held_.front();
-  if (done == ring_.done && freed == ring_.freed) return false;
+  const auto reached = [&](const Mark& mark) { return protocol_.reached(mark); };
+  const std::size_t answered = std::erase_if(waits_, [&](const Wait& wait) {
+    if (!std::ranges::all_of(wait.marks, reached)) return false;
+    // The card may have written what these threads are about to read.
+    if (!filling_.pes().empty()) {
+      filling_.remove_if([&](int pe) { return reached(Protocol::operands_done(protocol_.peer(pe))); });
+      protocol_.memory().gpu->flush_network_writes();
+    }
+    // Pairs with the acquire of the thread that waits.
+    for (const std::uint64_t ticket : wait.tickets) {
+      Host::store_release(&ring_.commands[ticket % kRingSlots].header,
+                          CommandHeader::make(Order::answered).stamped(ticket));
+    }
+    return true;
+  });
 
-  // The card may have written what the waiting threads are about to read.
-  if (!filling_.pes().empty()) {
-    filling_.remove_if([&](int pe) { return protocol_.reached(Protocol::operands_done(protocol_.peer(pe))); });
-    protocol_.memory().gpu->flush_network_writes();
-  }
-  // These pair with the acquires of threads that wait for an answer, and for a slot.
-  Host::store_release(&ring_.done, done);
+  while (!held_.empty() && header_of(ring_, held_.front()).order() == Order::collected) held_.pop_front();
+  const std::uint64_t freed = held_.empty() ? next_ : held_.front();
+  if (freed == ring_.freed) return answered > 0;
+  // Pairs with the acquire of a thread that waits for a slot.
   Host::store_release(&ring_.freed, freed);
   return true;
 }

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <vector>
 
 #include "weft/transport/protocol.h"
 #include "weft/transport/queue.h"
@@ -23,29 +25,33 @@ class RingServer {
 
   std::uint64_t taken() const { return next_; }
 
-  // The peers with kernels' operations that may not be complete.
-  Queue& queue() { return queue_; }
+  // The peers to which some context's commands are not complete, perhaps with repeats.
+  std::vector<int> unfinished_pes();
 
  private:
-  struct Awaited {
-    std::uint64_t batch;  // its first ticket
-    Mark mark;
+  using Tickets = std::vector<std::uint64_t>;
+
+  // Threads that are answered when all these marks are reached.
+  struct Wait {
+    Tickets tickets;
+    std::vector<Mark> marks;
   };
 
   std::uint64_t take_batch();
-  void execute(wire::CommandHeader header, std::uint64_t slot);
+  void execute(wire::CommandHeader header, std::uint64_t ticket);
+  void start_waits();
   bool publish();
 
   Protocol& protocol_;
   wire::Ring& ring_;
   std::uint64_t next_ = 0;
-  Queue queue_;
+  std::vector<Queue> queues_;  // by the number in the commands
 
-  // What threads of the current batch wait for.
-  Queue settling_;
-  bool quieting_ = false;
+  // The threads of the current batch that wait for a PE, and for a queue.
+  std::map<int, Tickets> settling_;
+  std::map<unsigned, Tickets> quieting_;
 
-  std::deque<Awaited> awaited_;
+  std::vector<Wait> waits_;
   std::deque<std::uint64_t> held_;  // the tickets whose answers have not been collected
   Queue filling_;                   // the peers with gets into the heap that the GPU has not been flushed for
 };

@@ -1,7 +1,8 @@
 // The ring through which kernels hand commands to the progress engine.
 //
 // A thread draws a ticket, waits until the ticket's slot is free, fills it, and releases the command's header. The
-// engine takes commands in ticket order. A thread only ever waits for older tickets, so the ring cannot deadlock.
+// engine takes commands in ticket order, and answers in the same header. A thread only ever waits for older tickets,
+// so the ring cannot deadlock.
 #pragma once
 
 #include <cstddef>
@@ -15,9 +16,14 @@ namespace weft::wire {
 inline constexpr std::uint64_t kRingSlots = 4096;
 inline constexpr std::size_t kBounceBytes = 256;
 
+// A context's commands are counted in a queue of its own, so that its quiet waits for no other's. Beyond this many
+// contexts, some share one. Queue 0 is for commands that no quiet need wait for.
+inline constexpr unsigned kContextQueues = 128;
+
 // Kernels reach only the GPU heap, so every address is an offset into that.
 enum class Order : std::uint8_t {
-  collected,    // no command: the thread has taken its answer from the slot
+  answered,     // no command: the engine has done what the thread waits for
+  collected,    // nor this: the thread has seen that
   put_value,    // the low `width` bytes of `operand`
   put_bounced,  // `extra` bytes from the slot's bounce buffer
   put,          // `extra` bytes from offset `operand`
@@ -26,32 +32,28 @@ enum class Order : std::uint8_t {
   signal,       // an atomic that lands after the puts before it
   fence,
 
-  // The thread waits for these.
-  settle,  // until the local operands of earlier commands to the PE are free, or filled
+  // These hold their slot until they are answered and collected.
+  settle,  // waits until the local operands of earlier commands to the PE are free, or filled
   quiet,
-
-  // These also hold their slot until the thread has collected the answer from its bounce buffer.
-  get_bounced,  // `extra` bytes
-  fetch_atomic,
+  get_bounced,   // `extra` bytes, to the slot's bounce buffer
+  fetch_atomic,  // likewise
 };
 
 // One word, so that one store publishes it and a kernel holds it in two registers.
 struct CommandHeader {
   std::uint64_t bits;
 
-  // No quiet need wait for an `unquieted` command.
-  WEFT_INLINE static CommandHeader make(Order order, int pe = 0, bool unquieted = false, AtomicOp op = {},
+  WEFT_INLINE static CommandHeader make(Order order, unsigned queue = 0, unsigned pe = 0, AtomicOp op = {},
                                         unsigned width = 0) {
-    const std::uint32_t fields =
-        static_cast<unsigned>(order) | static_cast<unsigned>(op) << 8 | width << 16 | unsigned{unquieted} << 23;
-    return {std::uint64_t{static_cast<std::uint32_t>(pe)} << 32 | fields};
+    const std::uint32_t what = static_cast<unsigned>(order) | static_cast<unsigned>(op) << 8 | width << 16;
+    return {std::uint64_t{pe << 8 | queue} << 32 | what};
   }
 
   WEFT_INLINE Order order() const { return static_cast<Order>(bits); }
   WEFT_INLINE AtomicOp op() const { return static_cast<AtomicOp>(bits >> 8); }
-  WEFT_INLINE std::uint8_t width() const { return bits >> 16 & 0x7f; }
-  WEFT_INLINE bool unquieted() const { return (bits >> 23 & 1) != 0; }
-  WEFT_INLINE std::uint32_t pe() const { return bits >> 32; }
+  WEFT_INLINE std::uint8_t width() const { return static_cast<std::uint8_t>(bits >> 16); }
+  WEFT_INLINE std::uint8_t queue() const { return static_cast<std::uint8_t>(bits >> 32); }
+  WEFT_INLINE std::uint32_t pe() const { return bits >> 40; }
 
   // The ticket's lap tells a command from the last one in its slot.
   WEFT_INLINE std::uint64_t stamped(std::uint64_t ticket) const { return bits | lap(ticket) << 24; }
@@ -68,10 +70,7 @@ struct alignas(32) Command {
 
 // In host memory, zero at first. Kernels only load and store here, as their atomics may not cross PCIe.
 struct Ring {
-  // The engine releases these, and kernels acquire them.
-  alignas(128) std::uint64_t freed;  // tickets below this have left their slots
-  alignas(128) std::uint64_t done;   // no thread with a ticket below this need wait any longer
-
+  alignas(128) std::uint64_t freed;  // tickets below this have left their slots. The engine releases it
   alignas(128) Command commands[kRingSlots];
   alignas(128) char bounce[kRingSlots][kBounceBytes];
 };
@@ -79,8 +78,9 @@ struct Ring {
 // In GPU memory, for kernels alone. The last two may lag, which costs only time.
 struct Tickets {
   std::uint64_t next;
-  std::uint64_t freed;    // a copy of the ring's, which saves a read across PCIe
-  std::uint64_t quieted;  // commands below this are complete
+  std::uint64_t freed;  // a copy of the ring's, which saves a read across PCIe
+  // For each queue, its commands below this ticket are complete. For queue 0, all commands below it are fenced.
+  std::uint64_t ordered[1 + kContextQueues];
 };
 
 }  // namespace weft::wire

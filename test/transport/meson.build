@@ -5,6 +5,7 @@ transport_test_include = [test_include, include_directories('../../perftest')]
 transport_env = test_env + {'GTEST_DEATH_TEST_STYLE': 'threadsafe'}
 
 transport_suite = executable('suite', 'suite.cpp', 'job.cpp', 'dead_peer_test.cpp', 'responder_test.cpp',
+  'ring_server_test.cpp',
   include_directories: transport_test_include,
   dependencies: transport_test_deps,
   override_options: test_options)
