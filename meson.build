@@ -12,5 +12,6 @@ weft_include = include_directories('include/shmem')
 
 subdir('src')
 if get_option('tests')
+  subdir('examples')
   subdir('test')
 endif
