@@ -1,0 +1,1 @@
+"""What perftest/compare is made of."""
