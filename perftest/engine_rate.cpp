@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "discarding_transport.h"
+#include "transport/discarding_transport.h"
 #include "weft/platform/host.h"
 #include "weft/transport/ring_server.h"
 

@@ -23,10 +23,10 @@ test_cu_flags = {
 subdir('support')
 subdir('base')
 subdir('bootstrap')
-subdir('transport')
 subdir('simt')
 subdir('compiler')
 subdir('core')
 subdir('host')
 subdir('kernel')
 subdir('examples')
+subdir('transport')  # last, as it runs the others' suites with far PEs

@@ -17,7 +17,6 @@ namespace weft {
 
 struct Atomic;
 struct KernelView;
-struct Strides;
 struct Unit;
 
 struct GpuInfo {
@@ -47,7 +46,6 @@ class Gpu : public GpuAccess {
 
   // Like copy, these are done when they return and do not wait for the program's kernels.
   virtual void zero(void* address, std::size_t bytes) = 0;
-  virtual void copy_strided(void* to, const void* from, const Strides& strides) = 0;
   virtual std::uint64_t atomic(const Atomic& request, void* word) = 0;
 
   virtual void wait_until_idle() = 0;

@@ -9,6 +9,8 @@
 
 namespace weft {
 
+struct Strides;
+
 // What a transport needs. Any thread may call these, and none waits for the program's kernels.
 class GpuAccess {
  public:
@@ -19,6 +21,7 @@ class GpuAccess {
 
   // Copies between any two of host and GPU memory. The bytes have arrived when it returns.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void copy_strided(void* to, const void* from, const Strides& strides) = 0;
 
   // A dma-buf over a range of the GPU heap, if the driver can make one.
   virtual std::optional<Descriptor> export_dmabuf(void* address, std::size_t bytes) = 0;
@@ -27,7 +30,7 @@ class GpuAccess {
   virtual void flush_network_writes() = 0;
 
   // Whether this is such a GPU, which spares its peers a message after their writes.
-  virtual bool orders_network_writes() { return false; }
+  virtual bool orders_network_writes() = 0;
 };
 
 }  // namespace weft

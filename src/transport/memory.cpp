@@ -45,6 +45,7 @@ bool Memory::in_gpu(const void* address) const {
 
 void Memory::gather(std::byte* to, const Blocks& from) const {
   const auto [block, count, stride] = from.shape;
+  if (from.first.in_gpu && count > 1) return gpu->copy_strided(to, from.first.address, {block, count, block, stride});
   for (std::int64_t i = 0; i < count; ++i) load(to + i * block, from.first + i * stride, block);
 }
 
@@ -60,6 +61,7 @@ void Memory::store(Operand to, const std::byte* from, std::size_t bytes) const {
 
 void Memory::scatter(const Blocks& to, const std::byte* from) const {
   const auto [block, count, stride] = to.shape;
+  if (to.first.in_gpu && count > 1) return gpu->copy_strided(to.first.address, from, {block, count, stride, block});
   for (std::int64_t i = 0; i < count; ++i) store(to.first + i * stride, from + i * block, block);
 }
 

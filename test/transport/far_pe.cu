@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -208,6 +209,24 @@ void idle() {
   REQUIRE(slept < 50 + (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1));
 }
 
+// PE 0 stops, with all its threads, as soon as the put returns. PE 1 lets it go on only when the value is there.
+void lone_put() {
+  static int value;
+  static int resumed;
+  static int process;
+  if (shmem_my_pe() == 0) shmem_int_p(&process, getpid(), 1);
+  shmem_barrier_all();
+  if (shmem_my_pe() == 0) {
+    shmem_int_g(&value, 1);
+    shmem_int_p(&value, 1, 1);
+    raise(SIGSTOP);
+    shmem_int_p(&resumed, 1, 1);
+  } else if (shmem_my_pe() == 1) {
+    shmem_int_wait_until(&value, SHMEM_CMP_EQ, 1);
+    while (shmem_int_test(&resumed, SHMEM_CMP_EQ, 1) == 0) kill(process, SIGCONT);
+  }
+}
+
 void global_exit() {
   shmem_barrier_all();
   if (shmem_my_pe() == 1) shmem_global_exit(7);
@@ -225,9 +244,9 @@ int main(int count, char** arguments) {
   const struct {
     const char* name;
     void (*play)();
-  } scenes[] = {{"atomics", atomics}, {"flood", flood},         {"operands", operands},
-                {"fences", fences},   {"computing", computing}, {"growth", growth},
-                {"idle", idle},       {"again", again},         {"exit", global_exit}};
+  } scenes[] = {{"atomics", atomics},     {"flood", flood},     {"operands", operands}, {"fences", fences},
+                {"computing", computing}, {"growth", growth},   {"idle", idle},         {"again", again},
+                {"lone", lone_put},       {"exit", global_exit}};
   shmem_init();
   for (int i = 1; i < count; ++i) {
     for (const auto& scene : scenes) {

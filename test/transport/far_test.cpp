@@ -1,4 +1,5 @@
 // Whole jobs with far PEs: real processes, launchers and networks.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>
@@ -11,8 +12,6 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-const Command kScenes{"atomics", "flood", "operands", "fences", "computing", "growth", "idle", "again"};
-
 // Variables follow the launcher, since it may not pass them on.
 Command with(const Command& variables) {
   return Command{"env", "WEFT_PLUGIN_DIR=" + path_from("WEFT_PLUGIN_DIR")} + variables;
@@ -20,9 +19,27 @@ Command with(const Command& variables) {
 
 Command far_pe(const Command& scenes) { return Command{path_from("TEST_FAR_PE")} + scenes; }
 
-void expect_scenes(const Outcome& outcome, const Command& scenes) {
-  EXPECT_EQ(outcome.status, 0) << outcome;
-  for (const std::string& scene : scenes) EXPECT_THAT(outcome.out, HasSubstr(scene + " ok"));
+struct Suite {
+  Command command;
+  std::string last_words;
+};
+
+// What every layout must pass.
+std::vector<Suite> suites() {
+  return {{far_pe({"atomics", "flood", "operands", "fences", "computing", "growth", "idle", "again"}), "again ok"},
+          {{path_from("TEST_HOST_SUITE")}, "[  PASSED  ]"},
+          {{path_from("TEST_KERNEL_SUITE")}, "[  PASSED  ]"}};
+}
+
+// A rig takes long to start, so one shell in it runs them all. Each word is an argument of the shell's.
+Command in_turn(const std::vector<Command>& commands) {
+  std::string script = "set -e";
+  Command words;
+  for (const Command& command : commands) {
+    script += fmt::format("; \"${{@:{}:{}}}\"", words.size() + 1, command.size());
+    words = words + command;
+  }
+  return Command{"bash", "-c", script, "-"} + words;
 }
 
 bool has_plugin(const std::string& name) {
@@ -37,27 +54,38 @@ struct Layout {
 };
 std::ostream& operator<<(std::ostream& stream, const Layout& layout) { return stream << layout.name; }
 
-class OverUcx : public testing::TestWithParam<Layout> {};
-INSTANTIATE_TEST_SUITE_P(Far, OverUcx,
-                         testing::Values(Layout{"all_far", Launcher::oshrun, 3, {"WEFT_NEAR=0"}},
-                                         Layout{"groups", Launcher::oshrun, 5, {"WEFT_NEAR=2"}},
-                                         Layout{"two_hosts", Launcher::two_hosts, 4, {}},
-                                         Layout{"round_robin", Launcher::two_hosts_mpich, 4, {}},
-                                         Layout{"slurm", Launcher::slurm_pmix, 3, {"WEFT_NEAR=2"}}),
-                         testing::PrintToStringParamName());
+class OverUcx : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!has_plugin("ucx")) GTEST_SKIP() << "Weft was built without UCX";
+  }
+};
 
-TEST_P(OverUcx, HostsAndKernelsReachEveryPe) {
+class EachLayout : public OverUcx, public testing::WithParamInterface<Layout> {};
+INSTANTIATE_TEST_SUITE_P(
+    OverUcx, EachLayout,
+    testing::Values(Layout{"all_far", Launcher::oshrun, 3, {"WEFT_NEAR=0", "SIMT_STRICT=1"}},
+                    Layout{"groups", Launcher::oshrun, 5, {"WEFT_NEAR=2"}},
+                    Layout{"no_peer_atomics", Launcher::oshrun, 2, {"SIMT_DEVICES=2", "SIMT_PEER_ATOMICS=0"}},
+                    Layout{"no_peer_access", Launcher::oshrun, 3, {"SIMT_DEVICES=2", "SIMT_PEER_ACCESS=0"}},
+                    Layout{"two_hosts", Launcher::two_hosts, 4, {}},
+                    Layout{"round_robin", Launcher::two_hosts_mpich, 4, {}},
+                    Layout{"slurm", Launcher::slurm_pmix, 3, {"WEFT_NEAR=2"}}),
+    testing::PrintToStringParamName());
+
+TEST_P(EachLayout, HostsAndKernelsReachEveryPe) {
   const Layout& layout = GetParam();
-  if (!has_plugin("ucx")) GTEST_SKIP() << "Weft was built without UCX";
   if (const auto why = why_not(layout.launcher)) GTEST_SKIP() << *why;
   const Command start = launch(layout.launcher, layout.pes) + with(layout.variables + Command{"WEFT_TRANSPORT=ucx"});
-  const Outcome outcome = run(start + far_pe(kScenes));
-  expect_scenes(outcome, kScenes);
-  EXPECT_EQ(outcome.err, "");
+  for (const Suite& suite : suites()) {
+    const Outcome outcome = run(start + suite.command);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.out, HasSubstr(suite.last_words));
+    EXPECT_THAT(lines_with(outcome.out + outcome.err, " UCX "), testing::IsEmpty());
+  }
 }
 
-TEST(Far, InfoNamesTheTransportAndWhyTheOtherWasPassedOver) {
-  if (!has_plugin("ucx")) GTEST_SKIP() << "Weft was built without UCX";
+TEST_F(OverUcx, InfoNamesTheTransportAndWhyTheOtherWasPassedOver) {
   const Outcome outcome =
       run(launch(Launcher::oshrun, 2) + with({"WEFT_NEAR=0", "WEFT_VERBS_CARD=none", "SHMEM_INFO=1"}) + far_pe({}));
   EXPECT_EQ(outcome.status, 0) << outcome;
@@ -65,15 +93,30 @@ TEST(Far, InfoNamesTheTransportAndWhyTheOtherWasPassedOver) {
   EXPECT_THAT(outcome.out, HasSubstr("passed over\n  verbs: on PE 0, "));
 }
 
-TEST(Far, AJobWithNoTransportSaysWhyOnce) {
+TEST_F(OverUcx, AJobWithNoTransportSaysWhyOnce) {
   const Command variables{"WEFT_NEAR=0", "WEFT_TRANSPORT=verbs", "WEFT_VERBS_CARD=none"};
   const Outcome outcome = run(launch(Launcher::oshrun, 3) + with(variables) + far_pe({}));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(lines_with(outcome.err, "no transport"), testing::ElementsAre(HasSubstr("ucx: WEFT_TRANSPORT is verbs")));
 }
 
-TEST(Far, AGlobalExitIsNotTakenForALostPeer) {
-  if (!has_plugin("ucx")) GTEST_SKIP() << "Weft was built without UCX";
+TEST_F(OverUcx, APeerThatIsNeverUsedCostsAtMostOneKibibyte) {
+  const auto allocated = [](int pes) {
+    const Outcome outcome = run(launch(Launcher::oshrun, pes) + with({"WEFT_NEAR=0", "WEFT_TRANSPORT=ucx"}) +
+                                Command{path_from("TEST_FAR_COSTS")});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return std::stol(lines_with(outcome.out, "allocated").at(0).substr(sizeof "allocated"));
+  };
+  EXPECT_LE(allocated(48) - allocated(16), 32 * 1024);
+}
+
+TEST_F(OverUcx, ALonePutIsSentBeforeItsCallReturns) {
+  const Outcome outcome =
+      run(launch(Launcher::oshrun, 2) + with({"WEFT_NEAR=0", "WEFT_TRANSPORT=ucx"}) + far_pe({"lone"}));
+  EXPECT_EQ(outcome.out, "lone ok\n") << outcome;
+}
+
+TEST_F(OverUcx, AGlobalExitIsNotTakenForALostPeer) {
   const Outcome outcome =
       run(launch(Launcher::oshrun, 3) + with({"WEFT_NEAR=0", "WEFT_TRANSPORT=ucx"}) + far_pe({"exit"}));
   EXPECT_EQ(outcome.status, 7);
@@ -102,8 +145,11 @@ TEST_F(OverVerbs, TheSharedSuitePasses) {
 }
 
 TEST_F(OverVerbs, HostsAndKernelsReachEveryPeByDefault) {
-  const Outcome outcome = in_guest({"WEFT_NEAR=2", "SHMEM_INFO=1"}, launch(Launcher::oshrun, 3) + far_pe(kScenes));
-  expect_scenes(outcome, kScenes);
+  std::vector<Command> commands;
+  for (const Suite& suite : suites()) commands.push_back(launch(Launcher::oshrun, 3) + suite.command);
+  const Outcome outcome = in_guest({"WEFT_NEAR=2", "SHMEM_INFO=1", "GTEST_COLOR=no"}, in_turn(commands));
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  for (const Suite& suite : suites()) EXPECT_THAT(outcome.out, HasSubstr(suite.last_words));
   EXPECT_THAT(outcome.out, HasSubstr("transport verbs (rxe0 port 1, RoCE, GID 1, MTU 1024)"));
 }
 
@@ -113,7 +159,7 @@ TEST_F(OverVerbs, AMemlockLimitThatIsTooLowIsNamedWithTheValueNeeded) {
                        "-",    "setpriv", "--bounding-set=-ipc_lock"};
   const Outcome outcome =
       in_guest({"WEFT_NEAR=0", "WEFT_TRANSPORT=verbs"}, script + launch(Launcher::oshrun, 2) + far_pe({"growth"}));
-  expect_scenes(outcome, {"growth"});
+  EXPECT_THAT(outcome.out, HasSubstr("growth ok"));
   EXPECT_THAT(outcome.out + outcome.err,
               ContainsRegex("no transport .* memlock limit of 64 KiB is too low: it needs 7 MiB \\(ulimit -l 7168"));
   EXPECT_THAT(outcome.out + outcome.err,

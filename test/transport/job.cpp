@@ -85,6 +85,12 @@ std::byte* FakeGpu::view(const void* address) const {
 
 void FakeGpu::copy(void* to, const void* from, std::size_t bytes) { std::memcpy(view(to), view(from), bytes); }
 
+void FakeGpu::copy_strided(void* to, const void* from, const Strides& strides) {
+  for (std::int64_t i = 0; i < static_cast<std::int64_t>(strides.count); ++i) {
+    std::memcpy(view(to) + i * strides.to, view(from) + i * strides.from, strides.block);
+  }
+}
+
 std::optional<Descriptor> FakeGpu::export_dmabuf(void* address, std::size_t) {
   for (const Chunk& chunk : chunks_) {
     if (direct_ == GpuDirect::dmabuf && chunk.address == address) return Descriptor(dup(chunk.file.get()));

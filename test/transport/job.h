@@ -31,6 +31,8 @@ class FakeGpu final : public GpuAccess {
 
   bool holds(const void* address) override { return view(address) != address; }
   void copy(void* to, const void* from, std::size_t bytes) override;
+  void copy_strided(void* to, const void* from, const Strides& strides) override;
+  bool orders_network_writes() override { return direct_ == GpuDirect::peermem; }  // so that both kinds are tested
   std::optional<Descriptor> export_dmabuf(void* address, std::size_t bytes) override;
   void flush_network_writes() override { ++flushes_; }
 

@@ -1,12 +1,11 @@
 transport_test_deps = [transport_dep, gtest_main_dep]
-transport_test_include = [test_include, include_directories('../../perftest')]
 
 # Death tests start afresh, as these programs have threads.
 transport_env = test_env + {'GTEST_DEATH_TEST_STYLE': 'threadsafe'}
 
 transport_suite = executable('suite', 'suite.cpp', 'job.cpp', 'dead_peer_test.cpp', 'responder_test.cpp',
   'ring_server_test.cpp',
-  include_directories: transport_test_include,
+  include_directories: test_include,
   dependencies: transport_test_deps,
   override_options: test_options)
 
@@ -19,7 +18,7 @@ if verbs_dep.found()
   test('transport-fake-card',
     executable('fake_card_test', 'fake_card.cpp', 'fake_card_test.cpp',
       objects: transport_suite.extract_objects('suite.cpp', 'job.cpp'),
-      include_directories: transport_test_include,
+      include_directories: test_include,
       dependencies: [transport_test_deps, verbs_dep.partial_dependency(compile_args: true)],
       export_dynamic: true,
       override_options: test_options),
@@ -28,14 +27,28 @@ if verbs_dep.found()
     timeout: 300)
 endif
 
-executable('engine_rate', '../../perftest/engine_rate.cpp', dependencies: transport_dep)
+executable('engine_rate', '../../perftest/engine_rate.cpp', include_directories: test_include, dependencies: transport_dep)
+far_costs = executable('far_costs', '../../perftest/far_costs.c', dependencies: weft_dep)
 
 far_pe = executable('far_pe',
   custom_target('far_pe-cpu', input: 'far_pe.cu', output: 'far_pe.o', depfile: 'far_pe.d', command: [compile_cu['cpu'], '-O1']),
-  dependencies: [weft_dep, backend_deps['cpu'], dependency('threads')],
+  dependencies: [weft_dep, runtime_deps['cpu']],
   link_language: 'cpp')
+far_programs = {
+  'TEST_FAR_PE': far_pe,
+  'TEST_FAR_COSTS': far_costs,
+  'TEST_TRANSPORT_SUITE': transport_suite,
+  'TEST_HOST_SUITE': host_suite,
+  'TEST_KERNEL_SUITE': kernel_suites['p2p']['cpu'],
+}
+far_env = transport_env
+far_depends = [oshrun, plugin_targets]
+foreach variable, program : far_programs
+  far_env += {variable: program.full_path()}
+  far_depends += program
+endforeach
 test('transport-jobs',
   executable('far_test', 'far_test.cpp', dependencies: [support_dep, gtest_main_dep], override_options: test_options),
-  env: transport_env + {'TEST_FAR_PE': far_pe.full_path(), 'TEST_TRANSPORT_SUITE': transport_suite.full_path()},
-  depends: [far_pe, transport_suite, oshrun, plugin_targets],
+  env: far_env,
+  depends: far_depends,
   timeout: 1800)

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <random>
 
-#include "discarding_transport.h"
+#include "transport/discarding_transport.h"
 #include "weft/base/error.h"
 
 namespace weft::transport {

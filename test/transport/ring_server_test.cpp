@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "discarding_transport.h"
+#include "transport/discarding_transport.h"
 #include "weft/base/error.h"
 
 namespace weft::transport {
