@@ -28,7 +28,8 @@ struct Suite {
 std::vector<Suite> suites() {
   return {{far_pe({"atomics", "flood", "operands", "fences", "computing", "growth", "idle", "again"}), "again ok"},
           {{path_from("TEST_HOST_SUITE")}, "[  PASSED  ]"},
-          {{path_from("TEST_KERNEL_SUITE")}, "[  PASSED  ]"}};
+          {{path_from("TEST_KERNEL_SUITE")}, "[  PASSED  ]"},
+          {{path_from("TEST_STENCIL")}, "matches a one-PE run"}};
 }
 
 // A rig takes long to start, so one shell in it runs them all. Each word is an argument of the shell's.

@@ -40,6 +40,7 @@ far_programs = {
   'TEST_TRANSPORT_SUITE': transport_suite,
   'TEST_HOST_SUITE': host_suite,
   'TEST_KERNEL_SUITE': kernel_suites['p2p']['cpu'],
+  'TEST_STENCIL': examples['stencil']['cpu'],
 }
 far_env = transport_env
 far_depends = [oshrun, plugin_targets]
