@@ -1,5 +1,7 @@
 #include "weft/transport/driver.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -16,6 +18,9 @@ constexpr std::chrono::nanoseconds kLongestNap = 1ms;
 // up to 8 µs in a virtual machine.
 constexpr std::chrono::nanoseconds kShortestStandby = 100us;
 constexpr std::chrono::nanoseconds kLongestStandby = 2ms;
+
+// In a burst that outlasts one alarm, waking the thread every kPackTime would take most of the core.
+constexpr std::chrono::nanoseconds kLongPackTime = 70us;
 
 // A kernel that has posted is likely to post again soon.
 constexpr std::chrono::nanoseconds kSpinForKernels = 2ms;
@@ -74,22 +79,33 @@ void Driver::wake_for_work() {
   // A thread that stands by will wake soon enough for all but what is packed.
   if (!protocol_.has_unsent() && (standby_ != 0ns || !protocol_.needs_progress())) return;
   alarm_for_work_ = true;
-  thread_.set_alarm(kPackTime);
+  thread_.set_alarm(Clock::now() - last_alarm_for_work_ < kLongPackTime ? kLongPackTime : kPackTime);
+}
+
+// Spinning is quickest on a core of the thread's own. On a shared one a yield gives up a whole time slice, where a
+// thread that naps gets the core back on waking.
+bool Driver::spin_for_kernels(Lock& lock, Clock::time_point now) {
+  if (now - last_command_ > kSpinForKernels || now < core_shared_until_) return false;
+  lock.unlock();
+  sched_yield();
+  if (Clock::now() - now > kShortestStandby) core_shared_until_ = now + 100ms;
+  return true;
 }
 
 ProgressThread::Rest Driver::background_turn() {
-  const Lock lock(mutex_);
-  asleep_ = alarm_for_work_ = false;
+  Lock lock(mutex_);
+  asleep_ = false;
   const bool worked = progress();
   const Clock::time_point now = Clock::now();
   if (worked) last_work_ = now;
+  if (std::exchange(alarm_for_work_, false)) last_alarm_for_work_ = now;
   if (ring_ && std::exchange(ring_tickets_, ring_->taken()) != ring_->taken()) last_command_ = now;
   if (now < standby_until_ && !protocol_.has_unsent()) {
     thread_.set_alarm(standby_until_ - now);
     return {};
   }
   standby_ = 0ns;
-  if (worked || now - last_command_ < kSpinForKernels || !transport_.arm()) return {0ns};
+  if (worked || spin_for_kernels(lock, now) || !transport_.arm()) return {0ns};
   if (ring_ || protocol_.needs_progress()) return {nap_after(now - last_work_), transport_.descriptor()};
   asleep_ = true;
   return {std::nullopt, transport_.descriptor()};

@@ -68,6 +68,7 @@ class Driver {
   [[noreturn]] void fail(const std::exception& error);
 
   bool progress();
+  bool spin_for_kernels(Lock& lock, Clock::time_point now);
   ProgressThread::Rest background_turn();
 
   Transport& transport_;
@@ -81,6 +82,7 @@ class Driver {
   // waking the thread to look, and keeps it off the network's descriptor, where each message would wake it.
   std::chrono::nanoseconds standby_{};
   Clock::time_point standby_until_;
+  Clock::time_point last_alarm_for_work_;
   bool alarm_for_work_ = false;  // the alarm is set sooner than that
   bool asleep_ = false;          // until the network wakes it
 
@@ -88,6 +90,7 @@ class Driver {
   Clock::time_point last_work_;
   std::uint64_t ring_tickets_ = 0;
   Clock::time_point last_command_;
+  Clock::time_point core_shared_until_;
 
   ProgressThread thread_;
 };

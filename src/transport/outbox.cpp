@@ -70,6 +70,7 @@ bool Outbox::send_all() {
     if (peer->packed != 0) {
       if (!transport_.has_room(peer->pe)) return false;
       send(*peer);
+      peer->burst.last_send = std::chrono::steady_clock::now();
       any = true;
     }
     peer->listed_open = false;

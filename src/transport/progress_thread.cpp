@@ -72,10 +72,7 @@ void ProgressThread::set_alarm(std::chrono::nanoseconds delay) {
 }
 
 void ProgressThread::sleep(const Rest& rest) {
-  if (rest.limit == 0ns) {
-    sched_yield();
-    return;
-  }
+  if (rest.limit == 0ns) return;
   pollfd sources[] = {{alarm_.get(), POLLIN, 0}, {rest.descriptor, POLLIN, 0}};
   const timespec limit = to_timespec(rest.limit.value_or(0ns));
   ppoll(sources, std::size(sources), rest.limit ? &limit : nullptr, nullptr);
