@@ -15,6 +15,8 @@ extern "C++" {
 #include "shmem/kernel_calls.h"
 #endif
 
+/* NVRTC compiles no host code. */
+#if !defined(__CUDACC_RTC__)
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -41,7 +43,10 @@ WEFT_INLINE_CALLS(WEFT_DEFINE_INLINE)
 
 #ifdef __cplusplus
 } /* extern "C" */
+#endif
+#endif
 
+#ifdef __cplusplus
 #if WEFT_KERNELS
 WEFT_SHARED_CALLS(WEFT_DEFINE_FOR_BOTH_SIDES, shmem)
 #else

@@ -1,24 +1,53 @@
-/* Weft's extensions to OpenSHMEM: the GPU heap, calls by a whole warp or block, and calls on a stream.
+/* Weft's extensions to OpenSHMEM: the GPU heap, more types, calls by a warp, block or grid, and calls on a stream.
    docs/extensions.md describes them. */
 #ifndef WEFT_SHMEMX_H
 #define WEFT_SHMEMX_H
 
 #include "shmem.h"
+#include "shmem/extension_table.h"
+
+#if !defined(__CUDACC_RTC__)
+#include "shmem/init_attr.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+/* The 16-bit reals need to be complete only where they are used. */
+#pragma GCC diagnostic push
+#if defined(__clang__) && defined(__cplusplus)
+#pragma GCC diagnostic ignored "-Wreturn-type-c-linkage"
+#endif
+
 WEFT_HOST_EXTENSIONS(WEFT_DECLARE, shmemx)
+WEFT_SET_UP_EXTENSIONS(WEFT_DECLARE, shmemx)
+WEFT_STREAM_CALLS(WEFT_DECLARE, shmemx)
+
+#if WEFT_KERNELS
+namespace weft::exported {
+#endif
+WEFT_SHARED_EXTENSIONS(WEFT_DECLARE, shmemx)
+#if WEFT_KERNELS
+}
+#endif
+
+#pragma GCC diagnostic pop
 
 #ifdef __cplusplus
 }
 #endif
+#endif
 
 #if WEFT_KERNELS
 extern "C++" {
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include "weft/device/grid.h"
+
+WEFT_SHARED_EXTENSIONS(WEFT_DEFINE_EXTENSION, shmemx)
 WEFT_GROUP_CALLS(WEFT_DEFINE_FOR_GROUPS, shmemx)
+WEFT_GROUP_EXTENSIONS(WEFT_DEFINE_FOR_GROUPS, shmemx)
 }
 #endif
 

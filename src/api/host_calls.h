@@ -2,11 +2,13 @@
 #pragma once
 
 #include "shmem/types.h"
+#include "weft/api/joining.h"
 
 namespace weft::api {
 
 // lifecycle.cpp
 void init();
+int init(bool gpu_later, unsigned flags, const shmemx_init_attr_t* attr, const Mpi& mpi);
 int init_thread(int requested, int* provided);
 void start_pes(int unused);
 void finalize();
@@ -16,6 +18,16 @@ void info_get_version(int* major, int* minor);
 void info_get_name(char* name);
 int my_pe();
 int n_pes();
+
+// joining.cpp
+int get_unique_id(shmemx_uniqueid_t* id);
+int set_unique_id(int rank, int size, const shmemx_uniqueid_t* id, shmemx_init_attr_t* attr);
+int set_communicator(void* communicator, shmemx_init_attr_t* attr);
+
+// modules.cpp
+void refresh_views();
+int attach_module(void* handle, bool is_library);
+int detach_module(void* handle);
 
 // memory.cpp
 void* host_malloc(size_t bytes, long hints = 0);

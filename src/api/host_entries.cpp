@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "shmem/extension_table.h"
 #include "weft/api/entry.h"
 #include "weft/api/host_calls.h"
 #include "weft/core/ending.h"
@@ -11,6 +12,13 @@ void weft::api::fail(const char* call, const std::exception& error) noexcept { c
 WEFT_HOST_CALLS(WEFT_EXPORT_HOST, shmem)
 WEFT_UNPREFIXED_CALLS(WEFT_EXPORT_HOST, )
 WEFT_HOST_EXTENSIONS(WEFT_EXPORT_EXTENSION, shmemx)
+WEFT_SET_UP_EXTENSIONS(WEFT_EXPORT_EXTENSION, shmemx)
+
+WEFT_EXPORT_AS(weft_init_attr, shmemx_init_attr, int,
+               (int gpu, unsigned flags, const shmemx_init_attr_t* attr, weft_mpi_function comm_rank,
+                weft_mpi_function comm_size, weft_mpi_function bcast, size_t handle_bytes, uintptr_t mpi_byte),
+               weft::api::init(gpu == WEFT_GPU_LATER, flags, attr,
+                               {comm_rank, comm_size, bcast, handle_bytes, mpi_byte}))
 
 // It means something only to a profiling tool.
 WEFT_EXPORT_PROFILED(shmem_pcontrol, void, (int /*level*/, ...), void())

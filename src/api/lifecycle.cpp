@@ -22,15 +22,6 @@ int depth = 0;                      // inits that no finalize has matched yet
 std::atomic<bool> running = false;  // the same, for threads that only ask
 pid_t finalizes_at_exit = 0;        // the process that called start_pes, and not a child of it
 
-void start() {
-  settings();
-  // Now, while the library has started no thread that could be in the way.
-  core::share_program_data();
-  Bootstrap& bootstrap = core::enter_job(join_launched_job());
-  // Owned through core::fast. No destructor may run at exit, when kernels and threads can still be using it.
-  core::report_start(*new Job(bootstrap, !inline_calls_are_replaced()));
-}
-
 void finalize_at_exit(int status, void* /*unused*/) {
   if (status != 0 || getpid() != finalizes_at_exit) return;
   try {
@@ -42,12 +33,22 @@ void finalize_at_exit(int status, void* /*unused*/) {
 
 }  // namespace
 
-void init() {
+int init(bool gpu_later, unsigned flags, const shmemx_init_attr_t* attr, const Mpi& mpi) {
   const std::lock_guard lock(lifecycle);
-  if (depth == 0) start();
+  if (depth == 0) {
+    settings();
+    // Now, while the library has started no thread that could be in the way.
+    core::share_program_data();
+    Bootstrap& bootstrap = core::enter_job(join(flags, attr, mpi));
+    // Owned through core::fast. No destructor may run at exit, when kernels and threads can still be using it.
+    core::report_start(*new Job(bootstrap, {.inline_calls = !inline_calls_are_replaced(), .gpu_later = gpu_later}));
+  }
   ++depth;
   running = true;
+  return 0;
 }
+
+void init() { init(false, 0, nullptr, {}); }
 
 int init_thread(int /*requested*/, int* provided) {
   init();

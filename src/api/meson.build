@@ -1,11 +1,15 @@
 api_sources = files(
   'collective_entries.cpp',
   'contexts.cpp',
+  'extension_entries.cpp',
   'host_entries.cpp',
   'inline_calls.cpp',
+  'joining.cpp',
   'lifecycle.cpp',
   'memory.cpp',
+  'modules.cpp',
   'scalar_entries.cpp',
+  'stream_calls.cpp',
   'streams.cpp',
   'transfer_entries.cpp')
 api_exports = meson.current_source_dir() / 'exports.map'

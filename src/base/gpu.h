@@ -17,12 +17,21 @@ namespace weft {
 
 struct Atomic;
 struct KernelView;
+struct StreamTransfer;
+struct StreamValue;
+struct StreamWait;
 struct Unit;
 
 struct GpuInfo {
   std::string name;
   std::string bus_id;
   std::size_t memory;
+};
+
+// A CUmodule or a CUlibrary.
+struct Module {
+  void* handle;
+  bool is_library;
 };
 
 class Gpu : public GpuAccess {
@@ -57,6 +66,16 @@ class Gpu : public GpuAccess {
   // Gives the view to a unit that has just been loaded, and so runs no kernel yet.
   virtual void publish_to(const Unit& unit, const KernelView& view) = 0;
 
+  // Where the view is in a module that the program loaded by hand.
+  virtual void* find_view(Module module) = 0;
+
+  // Work on the program's streams.
+  virtual bool kernels_reach(const void* address) = 0;
+  virtual void enqueue(const StreamTransfer& order, CUstream_st* stream) = 0;
+  virtual void enqueue(const StreamValue& order, CUstream_st* stream) = 0;
+  virtual void enqueue(const StreamWait& order, CUstream_st* stream) = 0;
+  virtual void enqueue_quiet(CUstream_st* stream) = 0;
+  virtual void wait_for(CUstream_st* stream) = 0;
   virtual void barrier_all_on(CUstream_st* stream) = 0;
 };
 

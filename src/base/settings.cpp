@@ -84,6 +84,8 @@ std::vector<Row> table() {
       {"SHMEM_DEBUG", "Print the library's decisions as it makes them", "off", presence(&Settings::debug)},
       {"SHMEM_SYMMETRIC_SIZE", "Bytes that each PE can allocate in each heap", "the heaps grow on demand",
        size(&Settings::symmetric_size)},
+      {"NVSHMEM_SYMMETRIC_SIZE", "Bytes that the GPU heap takes in one step, and keeps; it can still grow",
+       "it starts small", size(&Settings::gpu_reserve)},
 
       {"WEFT_NEAR", "Map memory only within groups of this many PEs; 0 makes every other PE far",
        "all PEs of a host are near", integer(&Settings::near, 0, 1 << 30)},

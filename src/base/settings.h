@@ -14,6 +14,7 @@ struct Settings {
   bool info = false;
   bool debug = false;
   std::optional<std::size_t> symmetric_size;
+  std::optional<std::size_t> gpu_reserve;
 
   std::optional<int> near;
   std::optional<std::string> transport;

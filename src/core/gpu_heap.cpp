@@ -19,6 +19,7 @@ GpuHeap::GpuHeap(Peers& peers, Gpu& gpu)
                    .quantum = 256,
                    .granule = gpu.granule(),
                    .first_chunk = kFirstChunk,
+                   .reserve = settings().symmetric_size.value_or(settings().gpu_reserve.value_or(0)),
                    .kept_chunk = kKeptChunk}),
       gpu_(gpu) {
   const std::vector<std::string> bus_ids = peers.gather_text(gpu.info().bus_id);

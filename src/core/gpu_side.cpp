@@ -35,6 +35,15 @@ GpuDriver& load_gpu_driver(const std::string& backend) {
   return *plugin_entry<GpuDriverEntry>(backend, kGpuDriverEntry)();
 }
 
+bool program_chose_gpu() {
+  const std::optional<std::string> backend = backend_of_units();
+  try {
+    return backend && load_gpu_driver(*backend).device_in_use();
+  } catch (const Error&) {
+    return true;  // so that taking the GPU is tried now, and says why there is none
+  }
+}
+
 GpuSide::GpuSide(Peers& peers, std::string backend, std::function<void(const FaultRecord&)> report)
     : peers_(peers),
       backend_(std::move(backend)),

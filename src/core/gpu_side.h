@@ -13,6 +13,9 @@ namespace weft::core {
 // Loads a backend's plug-in: "cuda" or "cpu".
 GpuDriver& load_gpu_driver(const std::string& backend);
 
+// Whether the program has kernels, and is already using a GPU.
+bool program_chose_gpu();
+
 class GpuSide {
  public:
   // Collective. Takes the GPU that the program is using, else the nearest one that is free.

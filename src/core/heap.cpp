@@ -63,9 +63,8 @@ void* Heap::allocate(std::size_t bytes, std::size_t alignment, Owner owner) {
 void Heap::grow(std::size_t bytes, std::size_t alignment) {
   // The slack lets the allocator see at once that the new chunk fits an aligned block.
   const std::size_t needed = round_up(bytes + (alignment > shape_.quantum ? alignment : 0), shape_.granule);
-  const std::size_t step = settings().symmetric_size && !chunks_.empty()
-                               ? std::min(room_left(), capacity_)
-                               : std::clamp(backed_, shape_.first_chunk, kLargestStep);
+  const bool reserving = !chunks_.empty() && backed_ < shape_.reserve;
+  const std::size_t step = reserving ? shape_.reserve : std::clamp(backed_, shape_.first_chunk, kLargestStep);
   if (step > needed) {
     try {
       return add_chunk(round_up(step, shape_.granule));
@@ -136,8 +135,7 @@ void Heap::release(void* block) {
   if (released.owner == Owner::program) used_by_program_ -= released.bytes;
 
   const std::optional<Range> empty = memory_.give_back({offset, round_up(released.bytes, shape_.quantum)});
-  // A heap whose size was set keeps it.
-  if (empty && empty->bytes > shape_.kept_chunk && !settings().symmetric_size) remove_chunk(*empty);
+  if (empty && empty->bytes > shape_.kept_chunk && backed_ - empty->bytes >= shape_.reserve) remove_chunk(*empty);
 }
 
 }  // namespace weft::core

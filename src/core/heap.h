@@ -52,6 +52,7 @@ class Heap {
     std::size_t quantum;      // blocks start and end on multiples of it
     std::size_t granule;      // and chunks on these
     std::size_t first_chunk;  // later ones double the heap
+    std::size_t reserve;      // if the user set a size, the heap grows to it in one step and keeps it
     std::size_t kept_chunk;   // up to this size an empty chunk stays, so that a loop of malloc and free is cheap
   };
   static constexpr std::size_t kLargestAlignment = std::size_t{1} << 30;

@@ -25,8 +25,12 @@ std::size_t limit_on(int resource) {
 }  // namespace
 
 HostHeap::HostHeap(Peers& peers)
-    : Heap(peers,
-           {.name = "host heap", .quantum = 64, .granule = kGranule, .first_chunk = kGranule, .kept_chunk = 32 * kMiB}),
+    : Heap(peers, {.name = "host heap",
+                   .quantum = 64,
+                   .granule = kGranule,
+                   .first_chunk = kGranule,
+                   .reserve = settings().symmetric_size.value_or(0),
+                   .kept_chunk = 32 * kMiB}),
       host_memory_(usable_memory()) {
   // Under `ulimit -v`, half of the addresses are left to the program. `ulimit -f` applies to memory files too.
   const std::size_t slots = peers.near().size();

@@ -36,8 +36,8 @@ void after_fork_in_child() {
 
 void Job::throw_not_running() { throw Error("{}", why_not_running); }
 
-Job::Job(Bootstrap& bootstrap, bool inline_calls)
-    : peers_(bootstrap), inline_calls_(inline_calls), globals_(peers_), host_heap_(peers_) {
+Job::Job(Bootstrap& bootstrap, Options options)
+    : peers_(bootstrap), inline_calls_(options.inline_calls), globals_(peers_), host_heap_(peers_) {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, after_fork_in_child);
 
   follow(Segment::host_heap, host_heap_, [this] { publish_extent(); });
@@ -45,7 +45,7 @@ Job::Job(Bootstrap& bootstrap, bool inline_calls)
 
   fast = {.windows = {host_heap_.map().window(), globals_.map().window()}, .job = this, .gpu = nullptr, .far = nullptr};
   if (inline_calls_) weft_inline_windows = fast.windows;
-  bind_gpu({});
+  if (!options.gpu_later || peers_.least<char>(program_chose_gpu() ? 1 : 0) != 0) bind_gpu({});
   if (std::ssize(peers_.near()) < n_pes()) start_engine();
 }
 

@@ -25,8 +25,13 @@ struct FastState {
 
 class Job {
  public:
-  // Collective. With `inline_calls`, the program's inline calls get their windows too.
-  Job(Bootstrap& bootstrap, bool inline_calls);
+  struct Options {
+    bool inline_calls;  // whether the program's inline calls get their windows
+    bool gpu_later;     // whether the program may yet choose its GPU, so that need_gpu takes it
+  };
+
+  // Collective.
+  Job(Bootstrap& bootstrap, Options options);
   ~Job();
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;

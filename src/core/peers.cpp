@@ -23,15 +23,19 @@ Peers::Peers(Bootstrap& bootstrap)
   struct Shared {
     int near;
     std::size_t symmetric_size;
+    std::size_t gpu_reserve;
     Locality locality;
   };
-  const Shared mine{settings().near.value_or(n_pes_), settings().symmetric_size.value_or(SIZE_MAX), own_locality()};
+  const Shared mine{settings().near.value_or(n_pes_), settings().symmetric_size.value_or(SIZE_MAX),
+                    settings().gpu_reserve.value_or(0), own_locality()};
   const std::vector<Shared> all = bootstrap.allgather(mine);
   for (int pe = 1; pe < n_pes_; ++pe) {
     if (all[pe].near != all[0].near) throw Error("WEFT_NEAR differs between PE 0 and PE {}", pe);
     if (all[pe].symmetric_size != all[0].symmetric_size) {
       throw Error("SHMEM_SYMMETRIC_SIZE differs between PE 0 and PE {}", pe);
     }
+    if (all[pe].gpu_reserve != all[0].gpu_reserve)
+      throw Error("NVSHMEM_SYMMETRIC_SIZE differs between PE 0 and PE {}", pe);
   }
 
   const int group = std::max(mine.near, 1);

@@ -1,6 +1,7 @@
 #include "weft/core/units.h"
 
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace {
 struct Registry {
   std::mutex lock;
   std::vector<const Unit*> units;
+  std::map<void*, Unit> modules;
   Gpu* gpu = nullptr;  // while a view is published
   KernelView view{};
 };
@@ -34,12 +36,23 @@ void add_unit(const Unit& unit) {
                 unit.backend);
   }
   all.units.push_back(&unit);
-  if (all.gpu != nullptr) all.gpu->publish_to(unit, all.view);
+  if (all.gpu != nullptr && !unit.device_linked) all.gpu->publish_to(unit, all.view);
 }
 
 void remove_unit(const Unit& unit) {
   const std::lock_guard lock(registry().lock);
   std::erase(registry().units, &unit);
+}
+
+void add_module(void* handle, void* view) {
+  Registry& all = registry();
+  const std::lock_guard lock(all.lock);
+  all.gpu->publish_to(all.modules[handle] = {"cuda", nullptr, view, false}, all.view);
+}
+
+void remove_module(void* handle) {
+  const std::lock_guard lock(registry().lock);
+  registry().modules.erase(handle);
 }
 
 std::optional<std::string> backend_of_units() {
@@ -52,6 +65,7 @@ void publish_view(Gpu& gpu, const KernelView& view) {
   Registry& all = registry();
   const std::lock_guard lock(all.lock);
   gpu.publish(view, all.units);
+  for (const auto& [handle, module] : all.modules) gpu.publish_to(module, view);
   all.gpu = &gpu;
   all.view = view;
 }
@@ -60,6 +74,7 @@ void withdraw_view(Gpu& gpu) {
   Registry& all = registry();
   const std::lock_guard lock(all.lock);
   all.gpu = nullptr;
+  all.modules.clear();  // the program may have unloaded them
   gpu.publish({}, all.units);
 }
 

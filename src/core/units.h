@@ -12,6 +12,10 @@ namespace weft::core {
 void add_unit(const Unit& unit);
 void remove_unit(const Unit& unit);
 
+// The same for a module that the program loaded by hand, whose view is at `view`, until the job ends.
+void add_module(void* handle, void* view);
+void remove_module(void* handle);
+
 // The backend that the units were built for, if there are any.
 std::optional<std::string> backend_of_units();
 

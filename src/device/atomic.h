@@ -1,4 +1,4 @@
-// Atomics on words of 4 and 8 bytes.
+// Atomics on words of 2, 4 and 8 bytes.
 #pragma once
 
 #include "weft/device/port.h"

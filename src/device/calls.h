@@ -43,12 +43,12 @@ class Calls {
 
   WEFT_INLINE void put_strided(void* dest, const void* source, ptrdiff_t dst, ptrdiff_t sst, size_t block,
                                size_t blocks, size_t size, int pe) const {
-    transfer_strided<Direction::put>(port_, Group(), dest, source, strides(dst, sst, block, blocks, size),
+    transfer_strided<Direction::put>(port_, Group(), dest, source, strides_of(dst, sst, block, blocks, size),
                                      port_.target(pe));
   }
   WEFT_INLINE void get_strided(void* dest, const void* source, ptrdiff_t dst, ptrdiff_t sst, size_t block,
                                size_t blocks, size_t size, int pe) const {
-    transfer_strided<Direction::get>(port_, Group(), dest, source, strides(dst, sst, block, blocks, size),
+    transfer_strided<Direction::get>(port_, Group(), dest, source, strides_of(dst, sst, block, blocks, size),
                                      port_.target(pe));
   }
 
@@ -96,10 +96,10 @@ class Calls {
   }
 
   WEFT_INLINE void fence(shmem_ctx_t ctx = SHMEM_CTX_DEFAULT) const {
-    if (ctx != SHMEM_CTX_INVALID) port_.in(ctx).fence();
+    if (ctx != SHMEM_CTX_INVALID) for_group([&] { port_.in(ctx).fence(); });
   }
   WEFT_INLINE void quiet(shmem_ctx_t ctx = SHMEM_CTX_DEFAULT) const {
-    if (ctx != SHMEM_CTX_INVALID) port_.in(ctx).quiet();
+    if (ctx != SHMEM_CTX_INVALID) for_group([&] { port_.in(ctx).quiet(); });
   }
   WEFT_INLINE void pe_quiet(const int* pes, size_t count) const {
     for (size_t i = 0; i < count; ++i) port_.quiet(port_.target(pes[i]));
@@ -127,12 +127,12 @@ class Calls {
   WEFT_INLINE const Port& port() const { return port_; }
 
  private:
-  WEFT_INLINE static Strides strides(ptrdiff_t dst, ptrdiff_t sst, size_t block, size_t blocks, size_t size) {
-    const auto scaled = [size](ptrdiff_t stride) {
-      const auto most = static_cast<ptrdiff_t>(PTRDIFF_MAX / size);
-      return stride > most || stride < -most ? PTRDIFF_MAX : stride * static_cast<ptrdiff_t>(size);
-    };
-    return {bytes_in(block, size), blocks, scaled(dst), scaled(sst)};
+  // One thread's fence covers what the others did before they synchronised with it.
+  template <class Act>
+  WEFT_INLINE static void for_group(Act act) {
+    Group().sync();
+    if (Group().rank() == 0) act();
+    Group().sync();
   }
 
   Port port_;

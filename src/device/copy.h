@@ -13,7 +13,8 @@ enum class Direction : bool { put, get };
 template <class Platform, Direction Way>
 struct Copier {
   // No thread waits for another: the caller synchronises.
-  WEFT_INLINE static void contiguous(Share share, char* to, const char* from, std::size_t bytes) {
+  template <class Part>
+  WEFT_INLINE static void contiguous(Part share, char* to, const char* from, std::size_t bytes) {
     if constexpr (!Platform::kCopiesInQuads) {
       memcpy(to, from, bytes);
     } else {
@@ -92,33 +93,49 @@ struct Copier {
     }
   }
 
-  // Stores what `read` makes of each quad's offset, with `InFlight` reads under way before the first store.
-  template <int InFlight, class Read>
-  WEFT_INLINE static void sweep(Share share, char* to, std::size_t quads, Read read) {
-    const std::size_t step = std::size_t{share.size} * kQuad;
-    const std::size_t end = quads * kQuad;
-    std::size_t at = std::size_t{share.rank} * kQuad;
+  // Stores what `read` makes of each quad of `from`, with `InFlight` reads under way before the first store.
+  //
+  // Each whole warp takes a tile of `InFlight` rows, one quad a lane. The rows are a constant apart, so their
+  // addresses need no registers. What fills no tile goes a quad at a time.
+  template <unsigned InFlight, class Part, class Read>
+  WEFT_INLINE static void sweep(Part share, char* to, const char* from, std::size_t quads, Read read) {
+    constexpr unsigned kLanes = std::is_same_v<Part, Alone> ? 1 : Platform::kWarpSize;
+    constexpr unsigned kRow = kLanes * kQuad;
+    constexpr unsigned kTile = InFlight * kRow;
+    const unsigned warps = share.size / kLanes;
+    const std::size_t tiled = warps != 0 ? quads * kQuad / kTile * kTile : 0;
+
     WEFT_KEEP_ROLLED
-    for (; at + (InFlight - 1) * step < end; at += InFlight * step) {
+    for (std::size_t at = tiled + std::size_t{share.rank} * kQuad; at < quads * kQuad;
+         at += std::size_t{share.size} * kQuad) {
+      Platform::store(to + at, read(from + at));
+    }
+
+    if (share.rank >= warps * kLanes) return;
+    const char* const end = to + tiled;
+    const std::size_t first = std::size_t{share.rank / kLanes} * kTile + share.rank % kLanes * kQuad;
+    const std::size_t step = std::size_t{warps} * kTile;
+    WEFT_KEEP_ROLLED
+    for (to += first, from += first; to < end; to += step, from += step) {
       Quad held[InFlight];
       WEFT_UNROLL
-      for (int i = 0; i < InFlight; ++i) held[i] = read(at + i * step);
+      for (unsigned row = 0; row < InFlight; ++row) held[row] = read(from + row * kRow);
       WEFT_UNROLL
-      for (int i = 0; i < InFlight; ++i) Platform::store(to + at + i * step, held[i]);
+      for (unsigned row = 0; row < InFlight; ++row) Platform::store(to + row * kRow, held[row]);
     }
-    WEFT_KEEP_ROLLED
-    for (; at < end; at += step) Platform::store(to + at, read(at));
   }
 
-  WEFT_INLINE static void aligned(Share share, char* to, const char* from, std::size_t quads) {
-    sweep<4>(share, to, quads, [=](std::size_t at) { return load<Quad>(from + at); });
+  template <class Part>
+  WEFT_INLINE static void aligned(Part share, char* to, const char* from, std::size_t quads) {
+    sweep<4>(share, to, from, quads, [](const char* quad) { return load<Quad>(quad); });
   }
 
   // `from` is the aligned quad in which the source starts, `skew` bytes in. Words are little-endian.
-  WEFT_INLINE static void skewed(Share share, char* to, const char* from, std::size_t quads, unsigned skew) {
-    sweep<2>(share, to, quads, [=](std::size_t at) {
-      const Quad first = load<Quad>(from + at);
-      const Quad second = load<Quad>(from + at + kQuad);
+  template <class Part>
+  WEFT_INLINE static void skewed(Part share, char* to, const char* from, std::size_t quads, unsigned skew) {
+    sweep<2>(share, to, from, quads, [skew](const char* quad) {
+      const Quad first = load<Quad>(quad);
+      const Quad second = load<Quad>(quad + kQuad);
       const std::uint64_t low = skew < 8 ? first.low : first.high;
       const std::uint64_t middle = skew < 8 ? first.high : second.low;
       const std::uint64_t high = skew < 8 ? second.low : second.high;

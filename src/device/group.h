@@ -18,6 +18,11 @@ struct Share {
   unsigned size;
 };
 
+// All of the work, in a type that says so at compile time.
+struct Alone : Share {};
+
+WEFT_INLINE Alone share_of(const Thread& /*thread*/) { return {{0, 1}}; }
+
 template <class Group>
 WEFT_INLINE Share share_of(const Group& group) {
   return {group.rank(), group.size()};

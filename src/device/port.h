@@ -33,8 +33,6 @@
 //   fail(Fault)                    never returns
 #pragma once
 
-#include <cstddef>
-
 #include "weft/device/copy.h"
 #include "weft/wire/fault.h"
 

@@ -7,8 +7,8 @@ namespace weft::device {
 
 // Does this thread's share of a transfer by its own loads and stores, or says that it cannot. All threads of a group
 // say the same.
-template <Direction Way, class Port>
-WEFT_INLINE bool copy_directly(const Port& port, Share share, const Transfer& request) {
+template <Direction Way, class Port, class Part>
+WEFT_INLINE bool copy_directly(const Port& port, Part share, const Transfer& request) {
   if (request.bytes == 0) return true;
   char* const peer = port.locate(request.symmetric(), request.bytes, request.pe);
   if (peer == nullptr || !port.reaches(request.local())) return false;
@@ -27,18 +27,37 @@ WEFT_INLINE void transfer(const Port& port, Group group, void* dest, const void*
   group.sync();
 }
 
+// From OpenSHMEM's strides and block, which count elements of `size` bytes. One that overflows is too large to pass.
+WEFT_INLINE Strides strides_of(std::int64_t to, std::int64_t from, std::size_t block, std::size_t count,
+                               std::size_t size) {
+  const auto scaled = [size](std::int64_t stride) {
+    const auto most = static_cast<std::int64_t>(INT64_MAX / size);
+    return stride > most || stride < -most ? INT64_MAX : stride * static_cast<std::int64_t>(size);
+  };
+  return {bytes_in(block, size), count, scaled(to), scaled(from)};
+}
+
+struct Span {
+  const void* lowest;
+  std::size_t bytes;
+};
+
+// The range that the blocks on one side cover. With a negative stride it starts at the last block.
+WEFT_INLINE Span span_of(const void* first, const Strides& strides, std::int64_t stride) {
+  const std::size_t reach = bytes_in(strides.count - 1, stride < 0 ? -static_cast<std::size_t>(stride) : stride);
+  return {reinterpret_cast<void*>(address_of(first) - (stride < 0 ? reach : 0)),
+          reach > SIZE_MAX - strides.block ? SIZE_MAX : reach + strides.block};
+}
+
 template <Direction Way, class Port, class Group>
 WEFT_INLINE void transfer_strided(const Port& port, Group group, void* dest, const void* source, const Strides& strides,
                                   int pe) {
   const Transfer request{Way, true, pe, dest, source, strides.block};
   group.sync();
   if (strides.block != 0 && strides.count != 0) {
-    // With a negative stride, the range on the PE starts at the last block.
-    const std::int64_t stride = Way == Direction::put ? strides.to : strides.from;
-    const std::size_t reach = bytes_in(strides.count - 1, stride < 0 ? -static_cast<std::size_t>(stride) : stride);
-    const std::size_t before = stride < 0 ? reach : 0;
-    const std::size_t span = reach > SIZE_MAX - strides.block ? SIZE_MAX : reach + strides.block;
-    char* const lowest = port.locate(reinterpret_cast<void*>(address_of(request.symmetric()) - before), span, pe);
+    const Span span = span_of(request.symmetric(), strides, Way == Direction::put ? strides.to : strides.from);
+    char* const lowest = port.locate(span.lowest, span.bytes, pe);
+    const std::size_t before = address_of(request.symmetric()) - address_of(span.lowest);
     if (lowest != nullptr && port.reaches(request.local())) {
       Copier<typename Port::Platform, Way>::strided(
           share_of(group), Way == Direction::put ? lowest + before : static_cast<char*>(dest),

@@ -4,6 +4,19 @@
 #include "weft/platform/device.h"
 #include "weft/wire/kernel_view.h"
 
+#if defined(__CUDACC_RTC__) || defined(WEFT_MODULE)
+
+// A module has no host code, so shmemx_cumodule_init finds its view by name.
+extern "C" {
+__constant__ weft::KernelView weft_module_view;
+}
+
+namespace weft::device {
+static constexpr const KernelView& view = weft_module_view;
+}
+
+#else
+
 namespace weft::device {
 
 // All units' copies are identical, so it does not matter which one a function that the linker merged reads.
@@ -14,7 +27,11 @@ static int fill_view(const KernelView* from) { return cudaMemcpyToSymbol(view, f
 
 // The plug-in fills its own view.
 #if !defined(WEFT_UNLISTED_UNIT)
-static const Unit unit{WEFT_BACKEND, fill_view};
+#if defined(__CUDACC_RDC__)
+static const Unit unit{WEFT_BACKEND, fill_view, nullptr, true};
+#else
+static const Unit unit{WEFT_BACKEND, fill_view, nullptr, false};
+#endif
 
 struct Listing {
   explicit Listing(const Unit* listed) : unit(listed) { weft_add_unit(unit); }
@@ -25,3 +42,5 @@ static const Listing listing(&unit);
 #endif
 
 }  // namespace weft::device
+
+#endif

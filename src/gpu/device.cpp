@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "weft/gpu/kernels.h"
+#include "weft/gpu/own_unit.h"
 
 namespace weft::gpu {
 
@@ -36,6 +37,7 @@ Device::Device(int device) : device_(device), info_(describe(device)) {
   const CUmemAllocationProp properties = heap_properties();
   check(cuMemGetAllocationGranularity(&granule_, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
         "query the GPU's page size");
+  multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   needs_flush_ =
       attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING) < CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER &&
       (attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS) &
@@ -45,7 +47,7 @@ Device::Device(int device) : device_(device), info_(describe(device)) {
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "query stream priorities");
   check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, highest), "create a stream");
-  check(load_kernels(), "load Weft's kernels");
+  for (const OwnUnit& unit : own_units()) check(unit.load(), "load Weft's kernels");
   fetched_ = static_cast<std::uint64_t*>(allocate_pinned(sizeof(std::uint64_t)));
 }
 
@@ -126,19 +128,6 @@ void Device::flush_network_writes() {
 void Device::wait_until_idle() {
   const Current current(*this);
   check(cudaDeviceSynchronize(), "finish the GPU's work");
-}
-
-void Device::publish(const KernelView& view, std::span<const Unit* const> units) {
-  const Current current(*this);
-  wait_until_idle();
-  check(fill_own_view(view), "give Weft's kernels their view of the job");
-  for (const Unit* unit : units) publish_to(*unit, view);
-  wait_until_idle();
-}
-
-void Device::publish_to(const Unit& unit, const KernelView& view) {
-  const Current current(*this);
-  check(static_cast<cudaError_t>(unit.fill(&view)), "give the program's kernels their view of the job");
 }
 
 void Device::barrier_all_on(CUstream_st* stream) { check(launch_barrier_all(stream), "launch the barrier"); }

@@ -42,6 +42,14 @@ class Device final : public Gpu {
   void wait_until_idle() override;
   void publish(const KernelView& view, std::span<const Unit* const> units) override;
   void publish_to(const Unit& unit, const KernelView& view) override;
+  void* find_view(Module module) override;
+
+  bool kernels_reach(const void* address) override;
+  void enqueue(const StreamTransfer& order, CUstream_st* stream) override;
+  void enqueue(const StreamValue& order, CUstream_st* stream) override;
+  void enqueue(const StreamWait& order, CUstream_st* stream) override;
+  void enqueue_quiet(CUstream_st* stream) override;
+  void wait_for(CUstream_st* stream) override;
   void barrier_all_on(CUstream_st* stream) override;
 
  private:
@@ -66,6 +74,7 @@ class Device final : public Gpu {
   GpuInfo info_;
   CUcontext context_ = nullptr;
   std::size_t granule_ = 0;
+  int multiprocessors_ = 0;
   bool needs_flush_ = false;
   cudaStream_t stream_ = nullptr;  // non-blocking, and never given work that waits
 

@@ -4,6 +4,7 @@
 
 #include "weft/collectives/calls.h"
 #include "weft/device/kernel_port.h"
+#include "weft/gpu/own_unit.h"
 
 namespace weft::gpu {
 namespace {
@@ -18,25 +19,14 @@ __global__ void barrier_all() {
       .barrier_all();
 }
 
-template <class... Kernels>
-cudaError_t load(Kernels... kernels) {
-  cudaFuncAttributes unused;
-  (cudaFuncGetAttributes(&unused, kernels), ...);
-  return cudaGetLastError();
-}
+WEFT_OWN_UNIT(atomic<Word<2>>, atomic<Word<4>>, atomic<Word<8>>, barrier_all);
 
 }  // namespace
 
-cudaError_t load_kernels() { return load(atomic<std::uint32_t>, atomic<std::uint64_t>, barrier_all); }
-
-cudaError_t fill_own_view(const KernelView& view) { return static_cast<cudaError_t>(device::fill_view(&view)); }
-
 cudaError_t launch_atomic(const Atomic& request, void* word, std::uint64_t* fetched, cudaStream_t stream) {
-  if (request.width == 8) {
-    atomic<std::uint64_t><<<1, 1, 0, stream>>>(request, word, fetched);
-  } else {
-    atomic<std::uint32_t><<<1, 1, 0, stream>>>(request, word, fetched);
-  }
+  if (request.width == 2) atomic<Word<2>><<<1, 1, 0, stream>>>(request, word, fetched);
+  if (request.width == 4) atomic<Word<4>><<<1, 1, 0, stream>>>(request, word, fetched);
+  if (request.width == 8) atomic<Word<8>><<<1, 1, 0, stream>>>(request, word, fetched);
   return cudaGetLastError();
 }
 

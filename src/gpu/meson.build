@@ -24,10 +24,14 @@ if nvcc.found()
 endif
 
 foreach backend, dependency : backend_deps
-  kernels = custom_target('kernels-' + backend,
-    input: 'kernels.cu',
-    output: 'kernels-' + backend + '.o',
-    depfile: 'kernels-' + backend + '.d',
-    command: [compile_cu[backend], '-O2', '-fPIC', '-fvisibility=hidden'])
-  plugins += {backend: {'sources': [files('device.cpp', 'driver.cpp', 'memory.cpp'), kernels], 'dependencies': dependency}}
+  kernels = []
+  foreach source : ['kernels.cu', 'stream_kernels.cu']
+    kernels += custom_target(
+      input: source,
+      output: '@BASENAME@-' + backend + '.o',
+      depfile: '@BASENAME@-' + backend + '.d',
+      command: [compile_cu[backend], '-O2', '-fPIC', '-fvisibility=hidden'])
+  endforeach
+  sources = files('device.cpp', 'driver.cpp', 'memory.cpp', 'streams.cpp', 'views.cpp')
+  plugins += {backend: {'sources': [sources, kernels], 'dependencies': dependency}}
 endforeach

@@ -3,8 +3,6 @@
 // Accesses that another PE may race with have system scope, and take addresses in global memory.
 #pragma once
 
-#include <cassert>
-
 #include "weft/platform/words.h"
 #include "weft/wire/operation.h"
 
@@ -102,32 +100,19 @@ struct Cuda {
 
   template <class Word>
   WEFT_INLINE static Word atomic(AtomicOp op, Word* word, Word operand, Word expected) {
-    Word old = 0;
-    switch (op) {
-      case AtomicOp::fetch: return load_acquire(word);
-      case AtomicOp::set: store_relaxed(word, operand); break;
-      case AtomicOp::swap: WEFT_PTX_ATOM("exch.b"); break;
-      case AtomicOp::compare_swap: return compare_swap(word, expected, operand);
-      case AtomicOp::add: WEFT_PTX_ATOM("add.u"); break;
-      case AtomicOp::bit_and: WEFT_PTX_ATOM("and.b"); break;
-      case AtomicOp::bit_or: WEFT_PTX_ATOM("or.b"); break;
-      case AtomicOp::bit_xor: WEFT_PTX_ATOM("xor.b"); break;
-      case AtomicOp::float_add: WEFT_PTX_ATOM("add.f"); break;
-    }
-    return old;
+    if constexpr (sizeof(Word) == 2)
+      return narrow_atomic(op, word, operand);
+    else
+      return wide_atomic(op, word, operand, expected);
   }
 
   // Does not wait for the word's old value to come back.
   template <class Word>
   WEFT_INLINE static void update(AtomicOp op, Word* word, Word operand) {
-    switch (op) {
-      case AtomicOp::add: WEFT_PTX_RED("add.u"); break;
-      case AtomicOp::bit_and: WEFT_PTX_RED("and.b"); break;
-      case AtomicOp::bit_or: WEFT_PTX_RED("or.b"); break;
-      case AtomicOp::bit_xor: WEFT_PTX_RED("xor.b"); break;
-      case AtomicOp::float_add: WEFT_PTX_RED("add.f"); break;
-      default: atomic<Word>(op, word, operand, 0);
-    }
+    if constexpr (sizeof(Word) == 2)
+      narrow_atomic(op, word, operand);
+    else
+      wide_update(op, word, operand);
   }
 
   WEFT_INLINE static void add_release(std::uint64_t* word, std::uint64_t operand) {
@@ -154,6 +139,57 @@ struct Cuda {
   using Register = std::conditional_t<sizeof(Word) == 8, std::uint64_t, std::uint32_t>;
 
   WEFT_INLINE static std::size_t global(const void* address) { return __cvta_generic_to_global(address); }
+
+  template <class Word>
+  WEFT_INLINE static Word wide_atomic(AtomicOp op, Word* word, Word operand, Word expected) {
+    Word old = 0;
+    switch (op) {
+      case AtomicOp::fetch: return load_acquire(word);
+      case AtomicOp::set: store_relaxed(word, operand); break;
+      case AtomicOp::swap: WEFT_PTX_ATOM("exch.b"); break;
+      case AtomicOp::compare_swap: return compare_swap(word, expected, operand);
+      case AtomicOp::add: WEFT_PTX_ATOM("add.u"); break;
+      case AtomicOp::bit_and: WEFT_PTX_ATOM("and.b"); break;
+      case AtomicOp::bit_or: WEFT_PTX_ATOM("or.b"); break;
+      case AtomicOp::bit_xor: WEFT_PTX_ATOM("xor.b"); break;
+      case AtomicOp::float_add: WEFT_PTX_ATOM("add.f"); break;
+    }
+    return old;
+  }
+
+  template <class Word>
+  WEFT_INLINE static void wide_update(AtomicOp op, Word* word, Word operand) {
+    switch (op) {
+      case AtomicOp::add: WEFT_PTX_RED("add.u"); break;
+      case AtomicOp::bit_and: WEFT_PTX_RED("and.b"); break;
+      case AtomicOp::bit_or: WEFT_PTX_RED("or.b"); break;
+      case AtomicOp::bit_xor: WEFT_PTX_RED("xor.b"); break;
+      case AtomicOp::float_add: WEFT_PTX_RED("add.f"); break;
+      default: atomic<Word>(op, word, operand, 0);
+    }
+  }
+
+  // PTX has no 16-bit exchange.
+  WEFT_INLINE static Word<2> narrow_atomic(AtomicOp op, Word<2>* word, Word<2> operand) {
+    Word<2> old = 0;
+    if (op == AtomicOp::fetch) return load_acquire(word);
+    if (op == AtomicOp::set) store_relaxed(word, operand);
+    if (op == AtomicOp::float_add) {
+      asm volatile("atom.acquire.sys.global.add.noftz.f16 %0, [%1], %2;"
+                   : "=h"(old)
+                   : "l"(global(word)), "h"(operand)
+                   : "memory");
+    }
+    for (bool swapping = op == AtomicOp::swap; swapping;) {
+      const Word<2> expected = old;
+      asm volatile("atom.acquire.sys.global.cas.b16 %0, [%1], %2, %3;"
+                   : "=h"(old)
+                   : "l"(global(word)), "h"(expected), "h"(operand)
+                   : "memory");
+      swapping = old != expected;
+    }
+    return old;
+  }
 
   template <class Word>
   WEFT_INLINE static Word compare_swap(Word* word, Word expected, Word operand) {

@@ -1,10 +1,7 @@
 // Atomics, fences and pauses on a CPU.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
-
+#include "weft/platform/half.h"
 #include "weft/wire/operation.h"
 
 namespace weft::platform {
@@ -108,18 +105,20 @@ struct Host {
 
  private:
   template <class Word>
+  static Word real_sum(Word left, Word right) {
+    if constexpr (sizeof(Word) == 2) {
+      return float_to_half(half_to_float(left) + half_to_float(right));
+    } else {
+      using Real = std::conditional_t<sizeof(Word) == sizeof(double), double, float>;
+      return bits_of(bit_cast<Real>(left) + bit_cast<Real>(right));
+    }
+  }
+
+  template <class Word>
   static Word float_add(Word* word, Word operand) {
-    using Float = std::conditional_t<sizeof(Word) == sizeof(double), double, float>;
     Word old = load_relaxed(word);
-    Word next = 0;
-    do {
-      Float sum = 0;
-      Float term = 0;
-      std::memcpy(&sum, &old, sizeof(Word));
-      std::memcpy(&term, &operand, sizeof(Word));
-      sum += term;
-      std::memcpy(&next, &sum, sizeof(Word));
-    } while (!__atomic_compare_exchange_n(word, &old, next, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
+    while (!__atomic_compare_exchange_n(word, &old, real_sum(old, operand), true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
+    }
     return old;
   }
 };

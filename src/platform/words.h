@@ -1,12 +1,8 @@
 // The units in which memory is moved.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
-
 #include "weft/platform/annotations.h"
+#include "weft/platform/standard.h"
 
 namespace weft {
 

@@ -32,7 +32,7 @@ void store_words(std::byte* to, const std::byte* from, std::size_t bytes) {
 
 bool is_valid(const Atomic& request) {
   if (request.op > AtomicOp::float_add) return false;
-  if (request.width == 2) return request.op == AtomicOp::fetch || request.op == AtomicOp::set;
+  if (request.width == 2) return request.op <= AtomicOp::swap || request.op == AtomicOp::float_add;
   return request.width == 4 || request.width == 8;
 }
 

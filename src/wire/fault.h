@@ -1,7 +1,7 @@
 // Why a call cannot go on. The host and kernels fill in the same record, and one function words it.
 #pragma once
 
-#include <cstdint>
+#include "weft/platform/standard.h"
 
 namespace weft {
 

@@ -1,8 +1,6 @@
 // What a kernel knows of the job. The host writes it while the GPU is idle; kernels only read it.
 #pragma once
 
-#include <cstdint>
-
 #include "shmem/window.h"
 #include "weft/wire/fault.h"
 #include "weft/wire/ring.h"
@@ -33,11 +31,15 @@ static_assert(sizeof(KernelView) <= 128, "all units' copies share one 64 KiB ban
 struct Unit {
   const char* backend;
   int (*fill)(const KernelView*);  // returns a cudaError_t
+  void* view;                      // in place of `fill`, for a module: the address of its view
+  bool device_linked;              // its kernels are not there yet when it is added
 };
 
 }  // namespace weft
 
+#if !defined(__CUDACC_RTC__)
 extern "C" {
 WEFT_EXPORT void weft_add_unit(const weft::Unit* unit);
 WEFT_EXPORT void weft_remove_unit(const weft::Unit* unit);
 }
+#endif

@@ -1,7 +1,7 @@
 // The words that every layer uses for a remote operation.
 #pragma once
 
-#include <cstdint>
+#include "weft/platform/standard.h"
 
 namespace weft {
 
@@ -16,7 +16,8 @@ struct Place {
 
 enum class AtomicOp : std::uint8_t { fetch, set, swap, compare_swap, add, bit_and, bit_or, bit_xor, float_add };
 
-// An atomic on a word of `width` bytes (4 or 8; 2 for fetch and set). Values are the word's bits, zero-extended.
+// An atomic on a word of `width` bytes (4 or 8; 2 for fetch, set, swap and the float_add of a half). Values are the
+// word's bits, zero-extended.
 struct Atomic {
   AtomicOp op;
   std::uint8_t width;

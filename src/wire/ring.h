@@ -5,9 +5,6 @@
 // so the ring cannot deadlock.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
 #include "weft/platform/annotations.h"
 #include "weft/wire/operation.h"
 

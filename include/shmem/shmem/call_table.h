@@ -71,12 +71,12 @@
 #define WEFT_UPDATE_ROW(FORM, F, P, N, op, T, amo) \
   FORM(F, P, void, N, op, (T* dest, T value, int pe), (dest, value, pe), update(amo, dest, value, pe))
 #define WEFT_FETCH_UPDATE_ROW(FORM, F, P, N, op, T, amo) \
-  FORM(F, P, T, N, op, (T* dest, T value, int pe), (dest, value, pe), fetch_update(amo, dest, value, 0, pe))
+  FORM(F, P, T, N, op, (T* dest, T value, int pe), (dest, value, pe), fetch_update(amo, dest, value, {}, pe))
 #define WEFT_FETCH_ROW(FORM, F, P, N, op, T) \
-  FORM(F, P, T, N, op, (const T* source, int pe), (source, pe), fetch_update(WEFT_OP(fetch), source, 0, 0, pe))
+  FORM(F, P, T, N, op, (const T* source, int pe), (source, pe), fetch_update(WEFT_OP(fetch), source, {}, {}, pe))
 #define WEFT_INC_ROWS(FORM, F, P, N, op, fetch_op, T) \
   FORM(F, P, void, N, op, (T* dest, int pe), (dest, pe), update(WEFT_OP(add), dest, 1, pe)) \
-  FORM(F, P, T, N, fetch_op, (T* dest, int pe), (dest, pe), fetch_update(WEFT_OP(add), dest, 1, 0, pe))
+  FORM(F, P, T, N, fetch_op, (T* dest, int pe), (dest, pe), fetch_update(WEFT_OP(add), dest, 1, {}, pe))
 #define WEFT_COMPARE_SWAP_ROW(FORM, F, P, N, op, T) \
   FORM(F, P, T, N, op, (T* dest, T cond, T value, int pe), (dest, cond, value, pe), \
        fetch_update(WEFT_OP(compare_swap), dest, value, cond, pe))
@@ -86,12 +86,12 @@
 #define WEFT_FETCHING_ROWS(FORM, F, P, N, op, T, amo) \
   WEFT_FETCH_UPDATE_ROW(FORM, F, P, N, op, T, amo) \
   FORM(F, P, void, N, op##_nbi, (T* fetched, T* dest, T value, int pe), (fetched, dest, value, pe), \
-       fetch_update_nbi(amo, fetched, dest, value, 0, pe))
+       fetch_update_nbi(amo, fetched, dest, value, {}, pe))
 
 #define WEFT_EXTENDED_AMO_ROWS(FORM, F, P, N, T) \
   WEFT_FETCH_ROW(FORM, F, P, N, _atomic_fetch, T) \
   FORM(F, P, void, N, _atomic_fetch_nbi, (T* fetched, const T* source, int pe), (fetched, source, pe), \
-       fetch_update_nbi(WEFT_OP(fetch), fetched, source, 0, 0, pe)) \
+       fetch_update_nbi(WEFT_OP(fetch), fetched, source, {}, {}, pe)) \
   WEFT_UPDATE_ROW(FORM, F, P, N, _atomic_set, T, WEFT_OP(set)) \
   WEFT_FETCHING_ROWS(FORM, F, P, N, _atomic_swap, T, WEFT_OP(swap))
 
@@ -99,7 +99,7 @@
   WEFT_OPERATION_ROWS(FORM, F, P, N, _atomic_add, _atomic_fetch_add, T, WEFT_OP(add)) \
   WEFT_INC_ROWS(FORM, F, P, N, _atomic_inc, _atomic_fetch_inc, T) \
   FORM(F, P, void, N, _atomic_fetch_inc_nbi, (T* fetched, T* dest, int pe), (fetched, dest, pe), \
-       fetch_update_nbi(WEFT_OP(add), fetched, dest, 1, 0, pe)) \
+       fetch_update_nbi(WEFT_OP(add), fetched, dest, 1, {}, pe)) \
   WEFT_COMPARE_SWAP_ROW(FORM, F, P, N, _atomic_compare_swap, T) \
   FORM(F, P, void, N, _atomic_compare_swap_nbi, (T* fetched, T* dest, T cond, T value, int pe), \
        (fetched, dest, cond, value, pe), fetch_update_nbi(WEFT_OP(compare_swap), fetched, dest, value, cond, pe))

@@ -35,6 +35,9 @@ using KernelCalls = collectives::Calls<KernelPort, Group>;
 #define WEFT_DEFINE_FOR_BOTH_SIDES(P, R, C, N, op, params, args, body) \
   WEFT_DEFINE_AS(P##C##N##op, R, shmem##C##N##op, params, args, body)
 
+#define WEFT_DEFINE_EXTENSION(P, R, C, N, op, params, args, body) \
+  WEFT_DEFINE_AS(P##C##N##op, R, shmemx##C##N##op, params, args, body)
+
 #define WEFT_DEFINE_OVERLOAD(P, R, C, N, op, params, args, body) \
   WEFT_DEFINE_AS(P##op, R, shmem##C##N##op, params, args, body)
 

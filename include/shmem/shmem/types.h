@@ -2,8 +2,12 @@
 #ifndef WEFT_SHMEM_TYPES_H
 #define WEFT_SHMEM_TYPES_H
 
+#if defined(__CUDACC_RTC__)
+#include "weft/platform/standard.h"
+#else
 #include <stddef.h>
 #include <stdint.h>
+#endif
 
 #define SHMEM_MAJOR_VERSION 1
 #define SHMEM_MINOR_VERSION 6
@@ -85,9 +89,10 @@ typedef struct {
 #define _SHMEM_REDUCE_SYNC_SIZE SHMEM_REDUCE_SYNC_SIZE
 #define _SHMEM_REDUCE_MIN_WRKDATA_SIZE SHMEM_REDUCE_MIN_WRKDATA_SIZE
 
-/* CUDA's types: what cudaStream_t and CUmodule point to, and the 16-bit reals. Naming them spares us its headers. */
+/* CUDA's types: those behind streams, modules and libraries, and the 16-bit reals. Naming them spares its headers. */
 struct CUstream_st;
 struct CUmod_st;
+struct CUlib_st;
 struct __half;
 struct __nv_bfloat16;
 

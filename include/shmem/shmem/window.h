@@ -19,6 +19,8 @@ struct weft_window {
 #define WEFT_WINDOW_HAS_PE(window, pe) ((unsigned)(pe) - (window).first_pe < (window).pe_count)
 #define WEFT_WINDOW_PEER(window, address, pe) ((uintptr_t)(address) + (window).bias + (unsigned)(pe) * (window).stride)
 
+#if !defined(__CUDACC_RTC__)
+
 /* Host memory. The heap's extent changes while other threads read it. */
 struct weft_host_windows {
   struct weft_window heap;
@@ -54,4 +56,5 @@ WEFT_ALWAYS_INLINE int weft_host_find(const struct weft_host_windows* windows, c
          weft_window_find(&windows->globals, address, nbytes, pe, peer);
 }
 
+#endif
 #endif

@@ -1,0 +1,73 @@
+#include "weft/api/stream_calls.h"
+
+#include "weft/core/explain.h"
+#include "weft/core/host_port.h"
+
+namespace weft::api {
+namespace {
+
+using core::fast;
+using core::HostPort;
+using core::Job;
+
+// The same test that the kernel would make.
+void require_in_gpu_heap(const void* address, size_t bytes, unsigned width, int pe) {
+  const Job& job = Job::current();
+  if (pe < 0 || pe >= job.n_pes() || !job.map(Segment::gpu_heap).holds(address, bytes)) {
+    throw Error("{}", explain(job, {Fault::Kind::access, pe, address, bytes}, core::Side::kernel));
+  }
+  if (address_of(address) % width != 0) HostPort().fail({Fault::Kind::misaligned, pe, address, width});
+}
+
+void require_reachable(const void* local) {
+  if (Job::current().map(Segment::gpu_heap).holds(local) || fast.gpu->kernels_reach(local)) return;
+  throw Error("a stream cannot reach {}: it must be GPU memory, or pinned host memory from cudaMallocHost", local);
+}
+
+}  // namespace
+
+void StreamCalls::transfer(const StreamTransfer& order) const {
+  if (order.strides.block != 0 && order.strides.count != 0) {
+    const device::Span span = device::span_of(order.put ? order.to : order.from, order.strides,
+                                              order.put ? order.strides.to : order.strides.from);
+    require_in_gpu_heap(span.lowest, span.bytes, 1, order.pe);
+    require_reachable(order.put ? order.from : order.to);
+  } else if (order.sig_addr == nullptr) {
+    return;
+  }
+  fast.gpu->enqueue(order, stream_);
+}
+
+void StreamCalls::put_signal(void* dest, const void* source, size_t count, size_t size, uint64_t* sig_addr,
+                             uint64_t signal, int sig_op, int pe, bool blocking) const {
+  require_in_gpu_heap(sig_addr, sizeof(uint64_t), sizeof(uint64_t), pe);
+  transfer({true, blocking, pe, dest, source, whole(count, size), sig_addr,
+            device::signal_update(HostPort(), signal, sig_op)});
+}
+
+void StreamCalls::put_bits(const StreamValue& order) const {
+  require_in_gpu_heap(order.dest, order.width, order.width, order.pe);
+  fast.gpu->enqueue(order, stream_);
+}
+
+uint64_t StreamCalls::get_bits(const void* source, unsigned width, int pe) const {
+  require_in_gpu_heap(source, width, width, pe);
+  fast.gpu->wait_for(stream_);
+  return HostPort().get_value(source, width, pe);
+}
+
+void StreamCalls::wait(const StreamWait& order) const {
+  device::require_comparison(HostPort(), order.cmp);
+  if (order.count == 0) return;
+  require_in_gpu_heap(order.ivars, bytes_in(order.count, order.width), order.width, HostPort().my_pe());
+  if (order.status != nullptr) require_reachable(order.status);
+  if (order.values != nullptr) require_reachable(order.values);
+  fast.gpu->enqueue(order, stream_);
+}
+
+void StreamCalls::quiet() const {
+  // With no GPU heap yet, no kernel has anything to complete.
+  if (Job::current().gpu_side() != nullptr) fast.gpu->enqueue_quiet(stream_);
+}
+
+}  // namespace weft::api

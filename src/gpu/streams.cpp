@@ -1,0 +1,28 @@
+// Work on the program's streams. None of it waits, so all of it can be captured in a graph.
+#include "weft/gpu/device.h"
+#include "weft/gpu/stream_kernels.h"
+
+namespace weft::gpu {
+
+bool Device::kernels_reach(const void* address) {
+  const Current current(*this);
+  CUdeviceptr mapped = 0;
+  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
+  return cuPointerGetAttribute(&mapped, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, pointer) == CUDA_SUCCESS &&
+         mapped == pointer;
+}
+
+void Device::enqueue(const StreamTransfer& order, CUstream_st* stream) {
+  // Four blocks on each multiprocessor fill the memory system, and leave it room for the program's kernels.
+  check(launch(order, 4 * multiprocessors_, stream), "launch the transfer");
+}
+
+void Device::enqueue(const StreamValue& order, CUstream_st* stream) { check(launch(order, stream), "launch the put"); }
+
+void Device::enqueue(const StreamWait& order, CUstream_st* stream) { check(launch(order, stream), "launch the wait"); }
+
+void Device::enqueue_quiet(CUstream_st* stream) { check(launch_quiet(stream), "launch the quiet"); }
+
+void Device::wait_for(CUstream_st* stream) { check(cudaStreamSynchronize(stream), "wait for the stream"); }
+
+}  // namespace weft::gpu

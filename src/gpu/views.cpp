@@ -1,0 +1,45 @@
+// Giving kernels their view of the job.
+#include "weft/gpu/device.h"
+#include "weft/gpu/own_unit.h"
+
+namespace weft::gpu {
+
+void Device::publish(const KernelView& view, std::span<const Unit* const> units) {
+  const Current current(*this);
+  wait_until_idle();
+  for (const OwnUnit& unit : own_units()) {
+    check(static_cast<cudaError_t>(unit.fill(&view)), "give Weft's kernels their view of the job");
+  }
+  for (const Unit* unit : units) publish_to(*unit, view);
+  wait_until_idle();
+}
+
+void Device::publish_to(const Unit& unit, const KernelView& view) {
+  if (unit.fill == nullptr) return copy(unit.view, &view, sizeof(view));
+  const Current current(*this);
+  check(static_cast<cudaError_t>(unit.fill(&view)), "give the program's kernels their view of the job");
+  // The copy may only have been staged, and a kernel on a non-blocking stream would not wait for it.
+  check(cudaStreamSynchronize(nullptr), "give the program's kernels their view of the job");
+}
+
+void* Device::find_view([[maybe_unused]] Module module) {
+#if defined(SIMT_BACKEND)
+  throw Error("the CPU backend loads no modules");
+#else
+  constexpr const char* kName = "weft_module_view";
+  const Current current(*this);
+  CUdeviceptr address = 0;
+  std::size_t bytes = 0;
+  const CUresult found = module.is_library
+                             ? cuLibraryGetGlobal(&address, &bytes, static_cast<CUlibrary>(module.handle), kName)
+                             : cuModuleGetGlobal(&address, &bytes, static_cast<CUmodule>(module.handle), kName);
+  if (found == CUDA_ERROR_NOT_FOUND) {
+    throw Error("the module must include shmem.h, and be compiled by NVRTC or with -DWEFT_MODULE");
+  }
+  check(found, "look into the module");
+  if (bytes != sizeof(KernelView)) throw Error("the module was compiled with another version of Weft's headers");
+  return reinterpret_cast<void*>(address);
+#endif
+}
+
+}  // namespace weft::gpu
