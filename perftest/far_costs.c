@@ -1,6 +1,6 @@
 // What a PE with far peers costs while it does nothing: its memory after shmem_init, and its share of a core.
 //   far_costs [SECONDS]
-#define _GNU_SOURCE
+#define _DEFAULT_SOURCE 1
 #include <malloc.h>
 #include <shmem.h>
 #include <stdio.h>

@@ -29,6 +29,7 @@ endif
 
 executable('engine_rate', '../../perftest/engine_rate.cpp', include_directories: test_include, dependencies: transport_dep)
 far_costs = executable('far_costs', '../../perftest/far_costs.c', dependencies: weft_dep)
+executable('burst_delay', '../../perftest/burst_delay.c', dependencies: weft_dep)
 
 far_pe = executable('far_pe',
   custom_target('far_pe-cpu', input: 'far_pe.cu', output: 'far_pe.o', depfile: 'far_pe.d', command: [compile_cu['cpu'], '-O1']),

@@ -259,6 +259,16 @@ TEST(Transport, FullQueuesLoseNothing) {
   });
 }
 
+TEST(Transport, EveryPeConnectsToEveryOtherAtOnce) {
+  static constexpr int kPes = 12;
+  run_job(kPes, [](Pe& pe) {
+    for (int target = 0; target < kPes; ++target) pe.engine->atomic(pe.queue, target, host(0), kIncrement);
+    pe.engine->quiet(pe.queue);
+    pe.barrier();
+    EXPECT_EQ(pe.word(host(0)), kPes);
+  });
+}
+
 TEST(Transport, ABurstArrivesThoughNeitherSideMakesAnotherCall) {
   run_job(2, [](Pe& pe) {
     for (std::uint64_t round = 1; round <= 20; ++round) {
