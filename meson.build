@@ -11,6 +11,7 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 weft_include = include_directories('include/shmem')
 
 subdir('src')
+subdir('perftest/tool')
 if get_option('tests')
   subdir('examples')
   subdir('test')

@@ -30,3 +30,4 @@ subdir('host')
 subdir('kernel')
 subdir('examples')
 subdir('transport')  # last, as it runs the others' suites with far PEs
+subdir('perftest')

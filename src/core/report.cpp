@@ -43,20 +43,6 @@ std::string list_settings() {
   return text;
 }
 
-std::string describe_pe(Job& job) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  std::string text = fmt::format("  PE {}: host {}, {} near", job.my_pe(), host.data(), job.peers().near().size());
-  if (GpuSide* const side = job.gpu_side()) {
-    text += fmt::format("; GPU {}, {} near", describe_gpu(side->gpu().info()), side->heap().map().near().size());
-  }
-  if (fast.far != nullptr) {
-    const transport::Description& network = fast.far->engine().description();
-    text += fmt::format("; transport {} ({})", network.transport, network.card);
-  }
-  return text + "\n";
-}
-
 }  // namespace
 
 std::string describe_version() {
@@ -68,13 +54,27 @@ std::string describe_host() {
                      list("Transports", transport::Engine::survey()), list_settings());
 }
 
+std::string describe_pe(Job& job) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  std::string text = fmt::format("PE {}: host {}, {} near", job.my_pe(), host.data(), job.peers().near().size());
+  if (GpuSide* const side = job.gpu_side()) {
+    text += fmt::format("; GPU {}, {} near", describe_gpu(side->gpu().info()), side->heap().map().near().size());
+  }
+  if (fast.far != nullptr) {
+    const transport::Description& network = fast.far->engine().description();
+    text += fmt::format("; transport {} ({})", network.transport, network.card);
+  }
+  return text;
+}
+
 void report_start(Job& job) {
   // A launcher may pass a variable to only some PEs, so PE 0 decides.
   const bool info = job.peers().bootstrap().allgather<char>(settings().info ? 1 : 0).front() != 0;
   std::string text = info || settings().version ? describe_version() : "";
   if (info) {
     text += fmt::format("\n{}\nPEs, started by {}\n", list_settings(), job.peers().bootstrap().name());
-    for (const std::string& line : job.peers().gather_text(describe_pe(job))) text += line;
+    for (const std::string& line : job.peers().gather_text(describe_pe(job))) text += fmt::format("  {}\n", line);
     if (fast.far != nullptr && !fast.far->engine().description().passed_over.empty()) {
       text += list("\nTransports passed over", fast.far->engine().description().passed_over);
     }

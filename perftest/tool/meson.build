@@ -1,0 +1,31 @@
+# What has no kernels is compiled once. CLI11 is slow to optimise, and reads one short line.
+perftest_options = static_library('perftest_options', 'options.cpp',
+  dependencies: [base_dep, dependency('CLI11')],
+  override_options: ['optimization=0'])
+perftest_main = static_library('perftest_main', 'catalogue.cpp', 'main.cpp', 'measure.cpp', 'report.cpp', 'selection.cpp',
+  dependencies: base_dep,
+  override_options: ['optimization=1'])
+
+# Machine code for one architecture halves the build. Other GPUs' drivers make theirs from the PTX.
+perftest_flags = {'cpu': [], 'cuda': ['-arch=compute_80', '-code=compute_80,sm_90']}
+
+perftest_programs = {}
+foreach backend, compile : compile_cu
+  objects = []
+  foreach source : ['collectives.cu', 'point_to_point.cu']
+    objects += custom_target(
+      input: source,
+      output: '@BASENAME@-' + backend + '.o',
+      depfile: '@BASENAME@-' + backend + '.d',
+      command: [compile, '-O2', perftest_flags[backend]])
+  endforeach
+  perftest_programs += {backend: executable('weft-perftest-' + backend, objects, 'clocks.cpp',
+    link_whole: perftest_main,
+    link_with: perftest_options,
+    dependencies: [weft_dep, base_dep, runtime_deps[backend]],
+    link_language: 'cpp',
+    install: true,
+    install_rpath: '$ORIGIN' / to_prefix / get_option('libdir'))}
+endforeach
+
+weft_perftest = executable('weft-perftest', 'front.cpp', dependencies: base_dep, install: true)

@@ -1,0 +1,176 @@
+// The operations between two PEs, and allocation. One that changes a word leaves the number of its call there.
+#include <algorithm>
+#include <cstring>
+
+#include "loop.cuh"
+
+namespace weft::perftest {
+namespace {
+
+using std::uint64_t;
+
+// Only a ping-pong needs to know when a put has arrived.
+struct Put : Awaitable {
+  ISSUE {
+    GROUP_CALL(putmem_nbi, plan.dest, plan.source, plan.bytes, plan.peer);
+    if ((!plan.serves && !plan.answers) || caller.rank() != 0) return;
+    if constexpr (S == Scope::stream) {
+      caller.quiet();
+    } else {
+      shmem_fence();
+    }
+    THREAD_CALL(uint64_p, plan.words, call, plan.peer);
+  }
+};
+
+struct PutSignal : Awaitable {
+  ISSUE {
+    GROUP_CALL(putmem_signal_nbi, plan.dest, plan.source, plan.bytes, plan.words, call, SHMEM_SIGNAL_SET, plan.peer);
+  }
+};
+
+struct Get : Call {
+  static constexpr bool kQuietLast = true;
+  ISSUE {
+    if (plan.pipelined) {
+      GROUP_CALL(getmem_nbi, plan.dest, plan.source, plan.bytes, plan.peer);
+    } else {
+      GROUP_CALL(getmem, plan.dest, plan.source, plan.bytes, plan.peer);
+    }
+  }
+};
+
+struct Notifying : Awaitable {
+  static constexpr bool kPerThread = true;
+};
+
+struct P : Notifying {
+  ISSUE { THREAD_CALL(uint64_p, plan.words + caller.rank(), call, plan.peer); }
+};
+
+struct Signal : Notifying {
+  ISSUE { THREAD_CALL(signal_set, plan.words + caller.rank(), call, plan.peer); }
+};
+
+struct SignalAdd : Notifying {
+  ISSUE { THREAD_CALL(signal_add, plan.words + caller.rank(), 1, plan.peer); }
+};
+
+struct Add : Notifying {
+  static constexpr bool kOnStream = false;
+  ISSUE { shmem_uint64_atomic_add(plan.words + caller.rank(), 1, plan.peer); }
+};
+
+// Storing the result keeps a thread from starting its next call before this one has returned.
+struct Fetching : Call {
+  static constexpr bool kPerThread = true;
+  static constexpr bool kOnStream = false;
+};
+
+struct G : Fetching {
+  ISSUE {
+    plan.fetched[caller.rank()] =
+        shmem_uint64_g(reinterpret_cast<const uint64_t*>(plan.source) + caller.rank(), plan.peer);
+  }
+};
+
+struct FetchAdd : Fetching {
+  ISSUE { plan.fetched[caller.rank()] = shmem_uint64_atomic_fetch_add(plan.words + caller.rank(), 1, plan.peer); }
+};
+
+struct CompareSwap : Fetching {
+  ISSUE {
+    plan.fetched[caller.rank()] =
+        shmem_uint64_atomic_compare_swap(plan.words + caller.rank(), call - 1, call, plan.peer);
+  }
+};
+
+struct Malloc : Call {
+  static constexpr bool kOnStream = false;
+  static constexpr bool kInKernel = false;
+  ISSUE {
+    ON_HOST(void* const block = (plan.gpu_heap ? shmemx_device_malloc : shmem_malloc)(plan.bytes);
+            *plan.fetched += block != nullptr ? 1 : 0; shmem_free(block));
+  }
+};
+
+// ---- Bare forms, which use the peer's mapped memory. ----
+
+__host__ __device__ inline uint64_t* peer_word(const Plan& plan, unsigned rank) {
+  return reinterpret_cast<uint64_t*>(reinterpret_cast<char*>(plan.words + rank) + plan.to_peer);
+}
+
+template <bool IsPut>
+struct BareCopy : Call {
+  ISSUE {
+    [[maybe_unused]] char* const to = plan.dest + (IsPut ? plan.to_peer : 0);
+    [[maybe_unused]] const char* const from = plan.source + (IsPut ? 0 : plan.to_peer);
+    if constexpr (S == Scope::host) ON_HOST(std::memcpy(to, from, plan.bytes));
+    if constexpr (S == Scope::stream) ON_HOST(cudaMemcpyAsync(to, from, plan.bytes, cudaMemcpyDefault, caller.stream));
+  }
+
+  // What a kernel's copy is held against is the GPU's own.
+  static Timers timers() {
+    Timers all{};
+    all.fill(time<BareCopy, Scope::stream>);
+    all[static_cast<int>(Scope::host)] = time<BareCopy, Scope::host>;
+    return all;
+  }
+};
+
+struct BareStore : Notifying {
+  static constexpr bool kOnStream = false;
+  ISSUE { *static_cast<volatile uint64_t*>(peer_word(plan, caller.rank())) = call; }
+
+  template <Scope S>
+  static __host__ __device__ void await(Caller<S> /*caller*/, const volatile uint64_t* word, uint64_t call) {
+    while (*word < call) {
+    }
+  }
+};
+
+struct BareFetchAdd : Fetching {
+  static constexpr bool kInKernel = false;
+  ISSUE { ON_HOST(*plan.fetched = __atomic_fetch_add(peer_word(plan, 0), 1, __ATOMIC_ACQ_REL)); }
+};
+
+// ---- Checks. ----
+
+bool all_are(const std::vector<uint64_t>& words, uint64_t value) {
+  return std::all_of(words.begin(), words.end(), [=](uint64_t word) { return word == value; });
+}
+
+bool has_peers_bytes(const Outcome& run) { return run.dest == marked_bytes(run.plan.peer, run.plan.bytes); }
+bool was_put(const Outcome& run) { return !run.received || has_peers_bytes(run); }
+bool was_got(const Outcome& run) { return !run.sent || has_peers_bytes(run); }
+bool was_counted(const Outcome& run) { return !run.received || all_are(run.words, run.calls); }
+bool was_signalled(const Outcome& run) { return was_put(run) && was_counted(run); }
+bool was_fetched(const Outcome& run) { return was_counted(run) && (!run.sent || all_are(run.fetched, run.calls - 1)); }
+bool was_allocated(const Outcome& run) { return all_are(run.fetched, run.calls); }
+
+bool was_read(const Outcome& run) {
+  const std::vector<char> expected = marked_bytes(run.plan.peer, run.fetched.size() * sizeof(uint64_t));
+  return !run.sent || std::memcmp(run.fetched.data(), expected.data(), expected.size()) == 0;
+}
+
+}  // namespace
+
+std::vector<Operation> point_to_point_operations() {
+  return {
+      {"put", "shmem_putmem_nbi", Kind::write, was_put, timers_of<Put>(), BareCopy<true>::timers()},
+      {"get", "shmem_getmem", Kind::read, was_got, timers_of<Get>(), BareCopy<false>::timers()},
+      {"put_signal", "shmem_putmem_signal_nbi", Kind::write, was_signalled, timers_of<PutSignal>()},
+      {"p", "shmem_uint64_p", Kind::notify, was_counted, timers_of<P>(), timers_of<BareStore>()},
+      {"g", "shmem_uint64_g", Kind::fetch, was_read, timers_of<G>()},
+      {"signal", "shmem_signal_set", Kind::notify, was_counted, timers_of<Signal>(), timers_of<BareStore>()},
+      {"signal_add", "shmem_signal_add", Kind::notify, was_counted, timers_of<SignalAdd>()},
+      {"add", "shmem_uint64_atomic_add", Kind::notify, was_counted, timers_of<Add>()},
+      {"fetch_add", "shmem_uint64_atomic_fetch_add", Kind::fetch, was_fetched, timers_of<FetchAdd>(),
+       timers_of<BareFetchAdd>()},
+      {"compare_swap", "shmem_uint64_atomic_compare_swap", Kind::fetch, was_fetched, timers_of<CompareSwap>()},
+      {"malloc", "shmem_malloc or shmemx_device_malloc, then shmem_free", Kind::allocation, was_allocated,
+       timers_of<Malloc>()},
+  };
+}
+
+}  // namespace weft::perftest
