@@ -94,25 +94,22 @@ def open_mpi_launcher(placement: Placement) -> Command:
     return [*command, "-n", str(placement.pes)]
 
 
-def weft(root: Path, backend: str) -> Library:
-    oshcc = [weft_tool(root, "oshcc")]
+def shmem_suites(oshcc: str) -> dict[str, Recipe]:
+    return {suite: Recipe([oshcc, "-pthread"], f"{suite}.c") for suite in ("point_to_point", "collectives", "scaling")}
 
+
+def weft(root: Path, backend: str) -> Library:
     def launcher(placement: Placement) -> Command:
         if placement.hosts:
             return open_mpi_launcher(placement)
         return [weft_tool(root, "oshrun"), "--bind-to", "none", "-n", str(placement.pes)]
 
-    suites = {
-        "point_to_point": Recipe(oshcc, "point_to_point.c"),
-        "collectives": Recipe(oshcc, "collectives.c"),
-        "gpu": Recipe([weft_tool(root, "oshc++"), f"--backend={backend}"], "gpu.cu"),
-    }
-    return Library("weft", suites, launcher)
+    gpu = Recipe([weft_tool(root, "oshc++"), f"--backend={backend}"], "gpu.cu")
+    return Library("weft", {**shmem_suites(weft_tool(root, "oshcc")), "gpu": gpu}, launcher)
 
 
 def open_mpi_shmem() -> Library:
-    oshcc = [open_mpi_tool("oshcc")]
-    suites = {"point_to_point": Recipe(oshcc, "point_to_point.c"), "collectives": Recipe(oshcc, "collectives.c")}
+    suites = shmem_suites(open_mpi_tool("oshcc"))
     # With its memory patcher, Open MPI 4's OpenSHMEM crashes at exit.
     return Library("oshmem", suites, lambda placement: [*open_mpi_launcher(placement), "--mca", "memory", "^patcher"])
 
@@ -162,7 +159,7 @@ def nvshmem() -> Library:
             return []
         return [*open_mpi_launcher(placement), "-x", "NVSHMEM_BOOTSTRAP_PMI=PMIX"]
 
-    return Library("nvshmem", {"gpu": nvshmem_recipe("gpu.cu", "sm_90")}, launcher)
+    return Library("nvshmem", {"gpu": nvshmem_recipe("gpu.cu", "native")}, launcher)
 
 
 PEERS: Mapping[str, Callable[[], Library]] = {

@@ -12,11 +12,14 @@ from .libraries import PEERS, PORTABLE, Command, Failure, Library, Placement, bu
 from .plots import write_plots
 from .results import WEFT, Results
 
+SUITES = ["point_to_point", "collectives", "scaling", "gpu"]
+
 EXAMPLES = """examples:
   perftest/compare                                   everything, beside Open MPI's OpenSHMEM
   perftest/compare --peer openmpi --peer mpich sum   one collective, beside two MPIs
   perftest/compare --within test/rigs/two-hosts --hosts hosta,hostb --suite point_to_point -e 16M
-  perftest/compare --peer nvshmem -n 1 -b 256M -e 256M"""
+  perftest/compare --suite scaling -n 1 --peer none
+  perftest/compare --peer nvshmem -n 1 -e 256M"""
 
 
 def size(text: str) -> int:
@@ -48,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("rows", nargs="*", metavar="BENCHMARK", help="names or shell patterns (default: all)")
     add("--peer", action="append", choices=[*PEERS, "none"], help="repeatable (default: oshmem, Open MPI's OpenSHMEM)")
-    add("--suite", action="append", choices=["point_to_point", "collectives", "gpu"], help="(default: the peers')")
+    add("--suite", action="append", choices=SUITES, help="repeatable (default: those that the peers have, but scaling)")
     add("--weft", type=Path, default=Path("build"), metavar="DIR", help="Weft's prefix or build folder (build)")
     add("--backend", choices=["cuda", "cpu"], default="cuda", help="Weft's backend in the gpu suite (cuda)")
     add("-n", dest="pes", type=count, default=2, help="the number of PEs (2)")
@@ -95,7 +98,8 @@ def job_command(library: Library, program: Path, arguments: argparse.Namespace) 
 def compare(arguments: argparse.Namespace, folder: Path) -> None:
     peers = [PEERS[name]() for name in dict.fromkeys(arguments.peer or ["oshmem"]) if name != "none"]
     ours = weft(arguments.weft, arguments.backend)
-    suites = arguments.suite or [suite for peer in peers for suite in peer.suites] or ["point_to_point", "collectives"]
+    shared = [suite for peer in peers for suite in peer.suites if suite != "scaling"]
+    suites = arguments.suite or shared or ["point_to_point", "collectives"]
     jobs = []
     for suite in dict.fromkeys(suites):
         for library in (ours, *peers):
