@@ -29,5 +29,7 @@ subdir('core')
 subdir('host')
 subdir('kernel')
 subdir('examples')
+subdir('job')
+subdir('programs')
 subdir('transport')  # last, as it runs the others' suites with far PEs
 subdir('perftest')

@@ -16,7 +16,8 @@ extern "C" {
 WEFT_HOST_CALLS(WEFT_DECLARE, pshmem)
 WEFT_SHARED_CALLS(WEFT_DECLARE, pshmem)
 WEFT_C_ONLY_CALLS(WEFT_DECLARE, pshmem)
-WEFT_UNPREFIXED_CALLS(WEFT_DECLARE, p)
+#define WEFT_DECLARE_WITH_P(P, R, C, N, op, params, args, body) WEFT_EXPORT R p##op params;
+WEFT_UNPREFIXED_CALLS(WEFT_DECLARE_WITH_P, )
 WEFT_EXPORT void pshmem_pcontrol(int level, ...);
 
 #ifdef __cplusplus

@@ -25,6 +25,8 @@ WEFT_EXPORT_PROFILED(shmem_pcontrol, void, (int /*level*/, ...), void())
 
 WEFT_EXPORT_AS(weft_add_unit, loading kernels, void, (const weft::Unit* unit), weft::core::add_unit(*unit))
 WEFT_EXPORT_AS(weft_remove_unit, unloading kernels, void, (const weft::Unit* unit), weft::core::remove_unit(*unit))
+WEFT_EXPORT_AS(weft_fail_in_kernel, a kernel, void, (const char* call, const char* cause),
+               weft::core::fail_job(fmt::format("{} in a kernel", call), cause))
 WEFT_EXPORT_AS(weft_print_info, weft_print_info, void, (), fmt::print("{}", weft::core::describe_host()))
 WEFT_EXPORT_AS(weft_describe_pe, weft_describe_pe, void, (char* text, size_t size),
                void(std::snprintf(text, size, "%s", weft::core::describe_pe(weft::core::Job::current()).c_str())))

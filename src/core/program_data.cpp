@@ -6,6 +6,8 @@
 #include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -24,6 +26,8 @@ namespace {
 
 const std::size_t kPage = getpagesize();
 
+constexpr const char* kLost = "the program has closed the descriptor that holds its global variables";
+
 // Whole pages of a writable load segment. From `zeroed` on they have no contents in the executable's file.
 struct Piece {
   std::uintptr_t start;
@@ -34,6 +38,16 @@ struct Piece {
 // Never destroyed: a fork may come from an exit handler.
 ProgramData& data = *new ProgramData;
 std::vector<Piece>& pieces = *new std::vector<Piece>;
+
+ino_t inode = 0;
+
+ino_t inode_of(const Descriptor& file) {
+  struct stat status {};
+  return fstat(file.get(), &status) == 0 ? status.st_ino : 0;
+}
+
+// A program that closes descriptors which it did not open may since have given the number to another file.
+bool file_is_lost() { return inode_of(data.file) != inode; }
 
 std::size_t offset_of(std::uintptr_t address) { return address - address_of(data.start); }
 
@@ -99,7 +113,7 @@ void move_to_file(const Piece& piece) {
 thread_local long snapshot = -1;
 
 void before_fork() {
-  if (!data.file) return;
+  if (!data.file || file_is_lost()) return;
   snapshot = syscall(SYS_mmap, nullptr, data.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
                      -1, 0);
   for (off_t end = 0; snapshot != -1;) {
@@ -122,28 +136,45 @@ void after_fork_in_child() {
     const std::size_t bytes = piece.end - piece.start;
     if (snapshot == -1 || syscall(SYS_mremap, snapshot + offset_of(piece.start), bytes, bytes,
                                   MREMAP_MAYMOVE | MREMAP_FIXED, piece.start) == -1) {
-      log_line("fork: no memory for the child's copy of the global variables");
+      log_line(file_is_lost() ? kLost : "fork: no memory for the child's copy of the global variables");
       _exit(EXIT_FAILURE);
     }
   }
   snapshot = -1;
   data = {};
-  pieces.clear();
 }
 
-// Registered at load time, so that the child has its copy before any of the program's handlers runs.
-[[maybe_unused]] const int registered = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-
-}  // namespace
-
-const ProgramData& share_program_data() {
-  if (data.file) return data;
+void move_all() {
+  pieces.clear();
+  data = {};
   dl_iterate_phdr(find_pieces, nullptr);
   if (pieces.empty()) throw Error("the executable has no writable segment");
   data.start = reinterpret_cast<char*>(pieces.front().start);
   data.bytes = offset_of(pieces.back().end);
   data.file = make_memory_file("weft globals", data.bytes);
+  inode = inode_of(data.file);
   for (const Piece& piece : pieces) move_to_file(piece);
+}
+
+// The best time to move is when the library is loaded: as a rule there is no other thread yet, and little to copy.
+// The fork handlers come before any of the program's, so a child has its copy when those run.
+std::exception_ptr start_at_load() noexcept {
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  try {
+    if (__libc_single_threaded != 0) move_all();
+    return nullptr;
+  } catch (const std::exception&) {
+    return std::current_exception();
+  }
+}
+const std::exception_ptr failure_at_load = start_at_load();
+
+}  // namespace
+
+const ProgramData& share_program_data() {
+  if (failure_at_load) std::rethrow_exception(failure_at_load);
+  if (!data.file) move_all();
+  if (file_is_lost()) throw Error("{}", kLost);
   return data;
 }
 

@@ -14,7 +14,8 @@ struct ProgramData {
   Descriptor file;
 };
 
-// Moves them at the first call, for the life of the process. The child of a fork gets a private copy.
+// They move when the library is loaded, or at this call if other threads were running then, and stay for the life of
+// the process. The child of a fork gets a private copy.
 const ProgramData& share_program_data();
 
 }  // namespace weft::core

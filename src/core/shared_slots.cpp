@@ -1,5 +1,6 @@
 #include "weft/core/shared_slots.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -12,7 +13,9 @@
 namespace weft::core {
 
 Descriptor make_memory_file(const char* name, std::size_t bytes) {
-  Descriptor file(check_system(memfd_create(name, MFD_CLOEXEC), "create shared memory"));
+  const Descriptor lowest(check_system(memfd_create(name, MFD_CLOEXEC), "create shared memory"));
+  // Never in the place of a standard stream that is closed, where output would land in it.
+  Descriptor file(check_system(fcntl(lowest.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "create shared memory"));
   check_system(ftruncate(file.get(), static_cast<off_t>(bytes)), "size shared memory");
   return file;
 }

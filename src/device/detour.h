@@ -16,8 +16,11 @@ static __device__ std::uint32_t empty_view_claimed;
   KernelTables* const tables = view.tables;
   if (tables == nullptr) {
     if (Platform::atomic<std::uint32_t>(AtomicOp::swap, &empty_view_claimed, 1, 0) == 0) {
-      Platform::abort("called in a kernel before shmem_init, after shmem_finalize, or on a GPU that is not the PE's",
-                      call);
+      constexpr const char* kCause = "called before shmem_init, after shmem_finalize, or on a GPU that is not the PE's";
+#if defined(SIMT_BACKEND) && !defined(WEFT_UNLISTED_UNIT)
+      weft_fail_in_kernel(call, kCause);
+#endif
+      Platform::abort(kCause, call);
     }
   } else if (Platform::atomic<std::uint32_t>(AtomicOp::swap, &tables->fault_claimed, 1, 0) == 0) {
     FaultRecord* const record = tables->fault;

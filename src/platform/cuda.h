@@ -130,7 +130,13 @@ struct Cuda {
   WEFT_INLINE static void sleep() { __nanosleep(1000000); }
 
   // Prints through the driver and fails the kernel. Unlike printf, it takes no stack.
-  WEFT_INLINE static void abort(const char* message, const char* call) { __assert_fail(message, "weft", 0, call); }
+  WEFT_INLINE static void abort(const char* message, const char* call) {
+#if defined(__CUDACC_RTC__)
+    __assertfail(message, "weft", 0, call, sizeof(char));
+#else
+    __assert_fail(message, "weft", 0, call);
+#endif
+  }
 
   WEFT_INLINE static void assume(bool truth) { __builtin_assume(truth); }
 

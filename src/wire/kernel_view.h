@@ -41,5 +41,8 @@ struct Unit {
 extern "C" {
 WEFT_EXPORT void weft_add_unit(const weft::Unit* unit);
 WEFT_EXPORT void weft_remove_unit(const weft::Unit* unit);
+
+// Ends the job. Only a kernel on the CPU backend can call it.
+WEFT_EXPORT void weft_fail_in_kernel(const char* call, const char* cause);
 }
 #endif

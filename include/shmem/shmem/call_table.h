@@ -236,7 +236,7 @@
     device_align(alignment, nbytes)) \
   F(P, void, , , _barrier_all_on_stream, (struct CUstream_st* stream), (stream), barrier_all_on_stream(stream))
 
-/* Deprecated calls whose names begin otherwise. P is empty, or p for the profiling names. */
+/* Deprecated calls whose names begin otherwise. P is empty. */
 #define WEFT_UNPREFIXED_CALLS(F, P) \
   F(P, void, , , start_pes, (int npes), (npes), start_pes(npes)) \
   F(P, int, , , _my_pe, (void), (), my_pe()) \

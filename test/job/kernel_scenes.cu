@@ -1,0 +1,50 @@
+// Short programs with kernels, for tests that watch a whole job from outside. The argument names one.
+#include <shmem.h>
+#include <shmemx.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+namespace {
+
+__global__ void put(int* dest, int pe) { shmem_int_p(dest, 1, pe); }
+__global__ void get(int* dest, const int* source, size_t count) { shmemx_int_get_block(dest, source, count, 0); }
+__global__ void add(long* word) { shmem_long_atomic_add(word, 1, 0); }
+
+__global__ void leave(int* never, int status) {
+  if (shmem_my_pe() == 1) shmem_global_exit(status);
+  shmem_int_wait_until(never, SHMEM_CMP_NE, 0);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string scene = argv[1];
+  const long long number = argc > 2 ? std::atoll(argv[2]) : -1;
+  if (scene == "device" && number >= 0) cudaSetDevice(static_cast<int>(number));
+  if (scene == "before-init") put<<<1, 8>>>(nullptr, 0);
+
+  shmem_init();
+  int* const box = static_cast<int*>(shmemx_device_calloc(16, sizeof(int)));
+  int* const on_host = static_cast<int*>(shmem_malloc(sizeof(int)));
+  int pageable = 0;
+  if (scene == "pe") put<<<4, 64>>>(box, 9);
+  if (scene == "address") put<<<1, 1>>>(reinterpret_cast<int*>(0x1230), 0);
+  if (scene == "host-heap") put<<<1, 1>>>(on_host, 0);
+  if (scene == "range") get<<<1, 32>>>(box, box, size_t{1} << 38);
+  if (scene == "misaligned") add<<<1, 1>>>(reinterpret_cast<long*>(box + 1));
+  if (scene == "stream-pe") shmemx_int_put_on_stream(box, box + 1, 1, 9, nullptr);
+  if (scene == "stream-pageable") shmemx_int_put_on_stream(box, &pageable, 1, 0, nullptr);
+  if (scene == "exit") leave<<<1, 2>>>(box, static_cast<int>(number));
+  if (scene == "device") {
+    int device = -1;
+    cudaGetDevice(&device);
+    std::printf("PE %d has GPU %d\n", shmem_my_pe(), device);
+  }
+  for (int i = 2; scene == "allocate" && i < argc; ++i) {
+    std::printf("%s: %s\n", argv[i], shmemx_device_malloc(std::atoll(argv[i])) != nullptr ? "given" : "NULL");
+  }
+  cudaDeviceSynchronize();
+  shmem_finalize();
+}
