@@ -14,6 +14,7 @@ extern "C" {
 #endif
 
 WEFT_HOST_CALLS(WEFT_DECLARE, pshmem)
+WEFT_ACTIVE_SET_CALLS(WEFT_DECLARE, pshmem)
 WEFT_SHARED_CALLS(WEFT_DECLARE, pshmem)
 WEFT_C_ONLY_CALLS(WEFT_DECLARE, pshmem)
 #define WEFT_DECLARE_WITH_P(P, R, C, N, op, params, args, body) WEFT_EXPORT R p##op params;

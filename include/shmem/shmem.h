@@ -22,6 +22,7 @@ extern "C" {
 #endif
 
 WEFT_HOST_CALLS(WEFT_DECLARE, shmem)
+WEFT_ACTIVE_SET_CALLS(WEFT_DECLARE, shmem)
 WEFT_UNPREFIXED_CALLS(WEFT_DECLARE, )
 WEFT_EXPORT void shmem_pcontrol(int level, ...);
 
@@ -56,6 +57,10 @@ WEFT_SHARED_CALLS(WEFT_DEFINE_FOR_BOTH_SIDES, shmem)
 
 WEFT_GENERIC_CALLS(WEFT_DEFINE_OVERLOAD, shmem)
 WEFT_SIGNAL_ROWS(WEFT_CTX_ONLY, WEFT_DEFINE_OVERLOAD, shmem)
+
+#if !defined(__CUDACC_RTC__)
+#include "shmem/complex_calls.h"
+#endif
 
 } /* extern "C++" */
 #else

@@ -10,7 +10,9 @@ using core::Job;
 
 // The options are promises by the program, none of which would make a context faster.
 int create_context(shmem_team_t team, long /*options*/, shmem_ctx_t* ctx) {
-  *ctx = Job::current().contexts().create(team);
+  *ctx = SHMEM_CTX_INVALID;
+  if (team == SHMEM_TEAM_INVALID) return 1;
+  *ctx = Job::current().contexts().create(HostPort().team(team).handle);
   return *ctx == SHMEM_CTX_INVALID ? 1 : 0;
 }
 
@@ -25,7 +27,7 @@ void destroy_context(shmem_ctx_t ctx) {
 int context_team(shmem_ctx_t ctx, shmem_team_t* team) {
   *team = SHMEM_TEAM_INVALID;
   if (ctx == SHMEM_CTX_INVALID) return 1;
-  *team = core::team_of(HostPort().in(ctx).context().handle);
+  *team = team_of(HostPort().in(ctx).context().handle);
   return 0;
 }
 

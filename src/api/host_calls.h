@@ -46,8 +46,12 @@ int context_team(shmem_ctx_t ctx, shmem_team_t* team);
 void start_session(shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t* config, long config_mask);
 void stop_session(shmem_ctx_t ctx);
 
-// streams.cpp
-void barrier_all_on_stream(CUstream_st* stream);
+// teams.cpp
+int split_strided(shmem_team_t parent, int start, int stride, int size, const shmem_team_config_t* config, long mask,
+                  shmem_team_t* team);
+int split_2d(shmem_team_t parent, int xrange, const shmem_team_config_t* x_config, long x_mask, shmem_team_t* x_team,
+             const shmem_team_config_t* y_config, long y_mask, shmem_team_t* y_team);
+void destroy_team(shmem_team_t team);
 
 // inline_calls.cpp: whether a profiling tool defines any call that shmem.h has inline.
 bool inline_calls_are_replaced();

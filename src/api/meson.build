@@ -10,6 +10,6 @@ api_sources = files(
   'modules.cpp',
   'scalar_entries.cpp',
   'stream_calls.cpp',
-  'streams.cpp',
+  'teams.cpp',
   'transfer_entries.cpp')
 api_exports = meson.current_source_dir() / 'exports.map'

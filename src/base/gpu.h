@@ -15,6 +15,9 @@ struct CUstream_st;
 
 namespace weft {
 
+namespace collectives {
+struct Request;
+}
 struct Atomic;
 struct KernelView;
 struct StreamTransfer;
@@ -76,7 +79,9 @@ class Gpu : public GpuAccess {
   virtual void enqueue(const StreamWait& order, CUstream_st* stream) = 0;
   virtual void enqueue_quiet(CUstream_st* stream) = 0;
   virtual void wait_for(CUstream_st* stream) = 0;
-  virtual void barrier_all_on(CUstream_st* stream) = 0;
+  // `bytes` is about what each PE moves. The second takes a stream of its own, and waits.
+  virtual void start_collective(const collectives::Request& request, std::size_t bytes, CUstream_st* stream) = 0;
+  virtual void run_collective(const collectives::Request& request, std::size_t bytes) = 0;
 };
 
 class GpuDriver {

@@ -1,5 +1,7 @@
 #include "weft/core/contexts.h"
 
+#include "weft/wire/team_view.h"
+
 namespace weft::core {
 
 Contexts::Contexts() { create(SHMEM_TEAM_WORLD); }
@@ -27,6 +29,16 @@ shmem_ctx_t Contexts::create(shmem_team_t team) {
 void Contexts::destroy(Context& context) {
   const std::lock_guard lock(lock_);
   freed_.push_back(static_cast<std::uint32_t>(address_of(context.handle.exchange(nullptr))));
+}
+
+std::vector<shmem_ctx_t> Contexts::of_team(shmem_team_t team) {
+  const std::lock_guard lock(lock_);
+  std::vector<shmem_ctx_t> found;
+  for (std::uint32_t index = 1; index < unused_; ++index) {
+    shmem_ctx_t ctx = (*pages_[index / kPerPage].load())[index % kPerPage].handle;
+    if (ctx != SHMEM_CTX_INVALID && team_of(ctx) == team) found.push_back(ctx);
+  }
+  return found;
 }
 
 }  // namespace weft::core

@@ -18,8 +18,6 @@ struct alignas(64) Context {
   transport::Queue queue;
 };
 
-inline shmem_team_t team_of(shmem_ctx_t ctx) { return static_cast<shmem_team_t>(address_of(ctx) >> 32); }
-
 class Contexts {
  public:
   // Starts with the default context.
@@ -31,6 +29,7 @@ class Contexts {
   // SHMEM_CTX_INVALID if there are a million already.
   shmem_ctx_t create(shmem_team_t team);
   void destroy(Context& context);
+  std::vector<shmem_ctx_t> of_team(shmem_team_t team);
 
   // Null unless `ctx` is live.
   Context* find(shmem_ctx_t ctx) const {

@@ -50,6 +50,19 @@ std::string explain(const Job& job, const Fault& fault, Side side) {
     case Fault::Kind::context:
       if (fault.address == nullptr) return "the context is SHMEM_CTX_INVALID";
       return fmt::format("context {} was destroyed, or never created", fault.address);
+    case Fault::Kind::team:
+      if (fault.value == SHMEM_TEAM_INVALID) return "the team is SHMEM_TEAM_INVALID";
+      return fmt::format("team {} was destroyed, or never created", fault.value);
+    case Fault::Kind::member:
+      return fmt::format("there is no PE {} in the team: its PEs are 0 to {}", fault.value, fault.amount - 1);
+    case Fault::Kind::stride:
+      return fmt::format("a stride is {}, but must be at least 1", static_cast<long>(fault.amount));
+    case Fault::Kind::counts: return "an array of counts is NULL";
+    case Fault::Kind::overlap: return fmt::format("dest at {} overlaps source at {:#x}", fault.address, fault.amount);
+    case Fault::Kind::overflow:
+      return fmt::format("{} elements are sent to this PE, more than dest at {} has room for", fault.amount,
+                         fault.address);
+    case Fault::Kind::long_double: return "a GPU cannot reduce long double";
     case Fault::Kind::global_exit: break;
   }
   return {};

@@ -36,7 +36,7 @@ void Far::open(GpuSide& gpu) {
 }
 
 void Far::add(Segment segment, const Heap& heap, Range chunk) {
-  engine_.add_range({segment, chunk.offset}, heap.map().base() + chunk.offset, chunk.bytes);
+  engine_.add_range({segment, chunk.offset}, heap.map().base() + chunk.offset, chunk.bytes, !heap.is_sparse(chunk));
 }
 
 void Far::add_chunks(Segment segment, const Heap& heap) {

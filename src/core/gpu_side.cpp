@@ -2,7 +2,6 @@
 
 #include "weft/base/error.h"
 #include "weft/base/plugin.h"
-#include "weft/collectives/sync.h"
 #include "weft/core/units.h"
 
 namespace weft::core {
@@ -51,13 +50,12 @@ GpuSide::GpuSide(Peers& peers, std::string backend, std::function<void(const Fau
       heap_(peers, *gpu_),
       fault_(static_cast<FaultRecord*>(gpu_->allocate_pinned(sizeof(FaultRecord)))),
       tables_(make_tables()),
-      world_(heap_.allocate(sizeof(collectives::SyncState), 1, Heap::Owner::library)),
+      teams_(peers, heap_, Segment::gpu_heap),
       watch_(*fault_, std::move(report)) {
   if (!heap_.gpus_apply_atomics()) {
     ring_ = static_cast<wire::Ring*>(gpu_->allocate_pinned(sizeof(wire::Ring)));
     tickets_ = static_cast<wire::Tickets*>(gpu_->allocate(sizeof(wire::Tickets)));
   }
-  heap_.zero(world_, sizeof(collectives::SyncState));
   publish();
 }
 
@@ -82,7 +80,7 @@ void GpuSide::publish() {
                        .my_pe = peers_.my_pe(),
                        .n_pes = peers_.n_pes(),
                        .tables = tables_,
-                       .world = world_,
+                       .teams = teams_.table(),
                        .ring = ring_,
                        .tickets = tickets_});
 }

@@ -6,6 +6,7 @@
 
 #include "weft/core/fault_watch.h"
 #include "weft/core/gpu_heap.h"
+#include "weft/core/team_pool.h"
 #include "weft/wire/kernel_view.h"
 
 namespace weft::core {
@@ -27,6 +28,7 @@ class GpuSide {
   const std::string& backend() const { return backend_; }
   Gpu& gpu() const { return *gpu_; }
   GpuHeap& heap() { return heap_; }
+  TeamPool& teams() { return teams_; }
 
   // Null if kernels need no progress engine.
   wire::Ring* ring() const { return ring_; }
@@ -45,7 +47,7 @@ class GpuSide {
   wire::Tickets* tickets_ = nullptr;
   FaultRecord* fault_;
   KernelTables* tables_;
-  void* world_;
+  TeamPool teams_;
   FaultWatch watch_;
 };
 

@@ -86,12 +86,32 @@ void Heap::add_chunk(std::size_t bytes) {
     throw;
   }
 
-  chunks_.emplace(chunk->offset, *chunk);
   backed_ += bytes;
-  update_extent();
-  if (observer_.added) observer_.added(*chunk);
+  open(*chunk);
   memory_.add_area(*chunk);
   if (peers_.my_pe() == 0) log_debug("the {} grew to {}", shape_.name, format_bytes(backed_));
+}
+
+void Heap::open(Range chunk) {
+  chunks_.emplace(chunk.offset, chunk);
+  update_extent();
+  if (observer_.added) observer_.added(chunk);
+}
+
+Range Heap::set_aside() {
+  const std::optional<Range> range = addresses_.take(round_up(capacity_ / 8, shape_.granule), shape_.granule);
+  if (!range) throw Error("the {} has no addresses for the library's own use", shape_.name);
+  return *range;
+}
+
+void Heap::open_aside(Range chunk, bool backed) {
+  if (backed) {
+    peers_.agree([&] { require_memory(chunk.bytes); });
+    back(chunk);
+  } else {
+    sparse_ = chunk;
+  }
+  open(chunk);
 }
 
 void Heap::remove_chunk(Range chunk) {

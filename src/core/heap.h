@@ -43,6 +43,13 @@ class Heap {
   // Throws if `block` is not the start of a live one of the program's.
   std::size_t size_of(const void* block) const;
 
+  // Addresses that the program is never given. The library opens them as it needs them, which is collective and may
+  // throw a Refusal. Memory that is not `backed` is only taken when it is touched, so no card may pin it.
+  Range set_aside();
+  void open_aside(Range chunk, bool backed);
+  bool is_sparse(Range chunk) const { return chunk == sparse_; }
+  std::size_t granule() const { return shape_.granule; }
+
   virtual void zero(void* address, std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
 
@@ -83,6 +90,7 @@ class Heap {
   std::size_t room_left() const;
   void grow(std::size_t bytes, std::size_t alignment);
   void remove_chunk(Range chunk);
+  void open(Range chunk);
   void update_extent();
 
   Peers& peers_;
@@ -95,6 +103,7 @@ class Heap {
   Allocator addresses_;  // gives out chunks
   Allocator memory_;     // gives out blocks, from the chunks
   std::map<std::size_t, Range> chunks_;
+  Range sparse_{};
   std::unordered_map<std::size_t, Block> blocks_;
 };
 

@@ -1,6 +1,7 @@
 // How a host thread reaches the job. device/port.h explains the members. Mistakes are thrown as Errors.
 #pragma once
 
+#include "weft/core/collectives.h"
 #include "weft/core/job.h"
 #include "weft/device/port.h"
 #include "weft/platform/host.h"
@@ -27,7 +28,12 @@ class HostPort {
 
   int my_pe() const { return Job::current().my_pe(); }
   int n_pes() const { return Job::current().n_pes(); }
-  void* world() const { return Job::current().world(); }
+  TeamView& team(shmem_team_t handle) const {
+    TeamView* const found = fast.teams.find(handle);
+    if (!WEFT_LIKELY(found != nullptr)) fail({Fault::Kind::team, handle, nullptr, 0});
+    return *found;
+  }
+  void run(const collectives::Request& request) const { run_on_host(request); }
 
   HostPort in(shmem_ctx_t ctx) const {
     HostPort port;
@@ -45,7 +51,9 @@ class HostPort {
     port.unquieted_ = true;
     return port;
   }
-  int target(int pe) const { return pe; }
+  int target(int pe) const {
+    return team_of(ctx_) == SHMEM_TEAM_WORLD ? pe : device::member_of(*this, team_of(ctx_), pe);
+  }
 
   char* locate(const void* address, std::size_t bytes, int pe) const {
     void* peer = nullptr;
@@ -83,6 +91,7 @@ class HostPort {
     Platform::full_fence();
   }
   void quiet(int pe) const;
+  void settle(int pe) const { engine().settle(pe); }
 
   Watch watch(const void* ivars, std::size_t bytes, unsigned width) const {
     if (address_of(ivars) % width != 0) fail({Fault::Kind::misaligned, 0, ivars, width});

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "weft/base/error.h"
-#include "weft/collectives/sync.h"
+#include "weft/base/settings.h"
 #include "weft/core/ending.h"
 #include "weft/core/explain.h"
 #include "weft/core/host_port.h"
@@ -37,13 +37,21 @@ void after_fork_in_child() {
 void Job::throw_not_running() { throw Error("{}", why_not_running); }
 
 Job::Job(Bootstrap& bootstrap, Options options)
-    : peers_(bootstrap), inline_calls_(options.inline_calls), globals_(peers_), host_heap_(peers_) {
+    : peers_(bootstrap),
+      inline_calls_(options.inline_calls),
+      globals_(peers_),
+      host_heap_(peers_),
+      teams_(peers_, host_heap_) {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, after_fork_in_child);
 
   follow(Segment::host_heap, host_heap_, [this] { publish_extent(); });
-  world_ = host_heap_.allocate(sizeof(collectives::SyncState), 1, Heap::Owner::library);
 
-  fast = {.windows = {host_heap_.map().window(), globals_.map().window()}, .job = this, .gpu = nullptr, .far = nullptr};
+  fast = {.windows = {host_heap_.map().window(), globals_.map().window()},
+          .job = this,
+          .gpu = nullptr,
+          .far = nullptr,
+          .teams = teams_.table(),
+          .debug = settings().debug};
   if (inline_calls_) weft_inline_windows = fast.windows;
   if (!options.gpu_later || peers_.least<char>(program_chose_gpu() ? 1 : 0) != 0) bind_gpu({});
   if (std::ssize(peers_.near()) < n_pes()) start_engine();
@@ -98,6 +106,7 @@ void Job::bind_gpu(const std::string& fallback) {
   });
   follow(Segment::gpu_heap, gpu_side_->heap(), [this] { gpu_side_->publish(); });
   fast.gpu = &gpu_side_->gpu();
+  teams_.attach(*gpu_side_);
   if (gpu_side_->ring() != nullptr) {
     start_engine();
     far_->open(*gpu_side_);
@@ -125,6 +134,6 @@ Heap* Job::heap_of(const void* address) {
   return map(Segment::gpu_heap).owner_of(address) == my_pe() ? &gpu_side_->heap() : nullptr;
 }
 
-void Job::barrier() { collectives::sync(HostPort(), device::Thread(), true); }
+void Job::barrier() { run_on_host({collectives::Pattern::barrier, SHMEM_TEAM_WORLD}); }
 
 }  // namespace weft::core

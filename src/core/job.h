@@ -3,11 +3,13 @@
 
 #include <memory>
 
+#include "weft/core/active_sets.h"
 #include "weft/core/contexts.h"
 #include "weft/core/far.h"
 #include "weft/core/globals.h"
 #include "weft/core/gpu_side.h"
 #include "weft/core/host_heap.h"
+#include "weft/core/teams.h"
 #include "weft/wire/operation.h"
 
 namespace weft::core {
@@ -20,6 +22,8 @@ struct FastState {
   Job* job;
   Gpu* gpu;
   Far* far;
+  TeamTable teams;
+  bool debug;
 };
 [[gnu::visibility("hidden")]] extern FastState fast;
 
@@ -49,7 +53,8 @@ class Job {
   int n_pes() const { return peers_.n_pes(); }
   Peers& peers() { return peers_; }
   Contexts& contexts() { return contexts_; }
-  void* world() const { return world_; }
+  Teams& teams() { return teams_; }
+  ActiveSets& active_sets() { return active_sets_; }
 
   const SegmentMap& map(Segment segment) const;
   HostHeap& host_heap() { return host_heap_; }
@@ -78,7 +83,8 @@ class Job {
   Globals globals_;
   HostHeap host_heap_;
   Contexts contexts_;
-  void* world_ = nullptr;
+  Teams teams_;
+  ActiveSets active_sets_;
   std::unique_ptr<GpuSide> gpu_side_;
   std::unique_ptr<Far> far_;  // last, as it uses the memory of all the rest
 };

@@ -1,5 +1,14 @@
+# Without traps the compiler may compute both sides of a choice, which lets it vectorise the 16-bit reals.
+fold_lib = static_library('fold', 'host_fold.cpp',
+  cpp_args: ['-ffp-contract=off', '-fno-trapping-math'],
+  include_directories: weft_include,
+  override_options: ['optimization=2'],
+  gnu_symbol_visibility: 'hidden')
+
 core_lib = static_library('core',
+  'active_sets.cpp',
   'allocator.cpp',
+  'collectives.cpp',
   'contexts.cpp',
   'ending.cpp',
   'explain.cpp',
@@ -17,9 +26,13 @@ core_lib = static_library('core',
   'report.cpp',
   'segment_map.cpp',
   'shared_slots.cpp',
+  'team_layout.cpp',
+  'team_pool.cpp',
+  'teams.cpp',
   'units.cpp',
   'write_gate.cpp',
   cpp_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [bootstrap_dep, transport_dep],
+  link_with: fold_lib,
   gnu_symbol_visibility: 'hidden')
 core_dep = declare_dependency(link_with: core_lib, dependencies: [bootstrap_dep, transport_dep])

@@ -22,12 +22,17 @@ class KernelPort {
 
   WEFT_INLINE int my_pe() const { return job().my_pe; }
   WEFT_INLINE int n_pes() const { return job().n_pes; }
-  WEFT_INLINE void* world() const { return job().world; }
+  WEFT_INLINE TeamView& team(shmem_team_t handle) const {
+    TeamView* const found = view.teams.find(handle);
+    if (found == nullptr) fail({Fault::Kind::team, handle, nullptr, 0});
+    return *found;
+  }
 
   WEFT_INLINE KernelPort in(shmem_ctx_t ctx) const {
     if (ctx == SHMEM_CTX_INVALID) fail({Fault::Kind::context, 0, ctx, 0});
     KernelPort port = *this;
     port.queue_ = queue_of(ctx);
+    port.team_ = team_of(ctx);
     return port;
   }
   WEFT_INLINE KernelPort unquieted() const {
@@ -35,7 +40,7 @@ class KernelPort {
     port.queue_ = 0;
     return port;
   }
-  WEFT_INLINE int target(int pe) const { return pe; }
+  WEFT_INLINE int target(int pe) const { return team_ == SHMEM_TEAM_WORLD ? pe : member_of(*this, team_, pe); }
 
   WEFT_INLINE char* locate(const void* address, std::size_t bytes, int pe) const {
     if (WEFT_LIKELY(holds(address, bytes) && WEFT_WINDOW_HAS_PE(view.heap, pe))) return peer(address, pe);
@@ -55,7 +60,7 @@ class KernelPort {
 
   template <class Group>
   WEFT_INLINE void transfer(Group group, const Transfer& request) const {
-    if (post_transfer(share_of(group), request, queue_)) settle(request);
+    if (post_transfer(share_of(group), request, queue_)) device::settle(request);
   }
   template <class Group>
   WEFT_INLINE void transfer_signalled(Group group, const Transfer& request, std::uint64_t* sig_addr,
@@ -64,7 +69,7 @@ class KernelPort {
     group.sync();
     // A PE that is far for the data is far for the signal too, so this only checks the address.
     if (group.rank() == 0 && locate_word(sig_addr, 8, request.pe) == nullptr) signal(sig_addr, update, request.pe);
-    if (lent) settle(request);
+    if (lent) device::settle(request);
   }
   template <class Group>
   WEFT_INLINE void transfer_strided(Group group, Transfer request, const Strides& strides) const {
@@ -75,7 +80,7 @@ class KernelPort {
                              static_cast<const char*>(request.from) + i * strides.from, strides.block},
                             queue_);
     }
-    if (lent) settle(request);
+    if (lent) device::settle(request);
   }
   WEFT_INLINE void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const {
     post_atomic(Order::signal, sig_addr, update, pe);
@@ -112,6 +117,7 @@ class KernelPort {
     Platform::full_fence();
   }
   WEFT_INLINE void quiet(int /*pe*/) const { quiet(); }
+  WEFT_INLINE void settle(int pe) const { device::settle({Direction::put, true, pe, nullptr, nullptr, 0}); }
 
   WEFT_INLINE Watch watch(const void* ivars, std::size_t bytes, unsigned width) const {
     const bool good = holds_word(ivars, width) && (bytes == width || holds(ivars, bytes));
@@ -157,6 +163,7 @@ class KernelPort {
 
   const char* call_;
   unsigned queue_ = queue_of(SHMEM_CTX_DEFAULT);
+  shmem_team_t team_ = SHMEM_TEAM_WORLD;
 };
 
 }  // namespace weft::device

@@ -3,6 +3,7 @@
 //
 //   Platform                       the caller's loads, stores and atomics (src/platform)
 //   my_pe(), n_pes()
+//   team(handle)                   the team's view on the caller's side
 //   in(ctx), target(pe)            the port of a context, and the world's number for a PE of that context's team
 //   unquieted()                    a port whose operations no quiet need wait for, which saves a far PE a round
 //                                  trip: for flags that their target waits for anyway
@@ -24,6 +25,7 @@
 //
 // Order and waiting.
 //   fence(), quiet(), quiet(pe)
+//   settle(pe)                     waits until the local operands of transfers with a far PE are free, or filled
 //   watch(ivars, bytes, width)     a Watch over this PE's own symmetric words, whose load(word) acquires
 //   pause(turns)                   one turn of a wait, which counts them from 0
 //   poll()                         the same after a failed test
@@ -35,6 +37,7 @@
 
 #include "weft/device/copy.h"
 #include "weft/wire/fault.h"
+#include "weft/wire/team_view.h"
 
 namespace weft::device {
 
@@ -49,6 +52,15 @@ struct Transfer {
   WEFT_INLINE const void* symmetric() const { return way == Direction::put ? to : from; }
   WEFT_INLINE const void* local() const { return way == Direction::put ? from : to; }
 };
+
+// The world's number for a PE of a team.
+template <class Port>
+WEFT_INLINE int member_of(const Port& port, shmem_team_t team, int pe) {
+  const Members& members = port.team(team).all.members;
+  if (pe < 0 || pe >= members.size)
+    port.fail({Fault::Kind::member, pe, nullptr, static_cast<std::uint64_t>(members.size)});
+  return members.pe(pe);
+}
 
 // Keeps a parameter out of template deduction.
 template <class T>

@@ -54,6 +54,7 @@ Device::Device(int device) : device_(device), info_(describe(device)) {
 Device::~Device() {
   const Current current(*this);
   cudaStreamDestroy(stream_);
+  for (cudaStream_t stream : idle_streams_) cudaStreamDestroy(stream);
   for (void* memory : allocated_) cudaFree(memory);
   for (void* memory : pinned_) cudaFreeHost(memory);
   for (const auto range : reserved_) cuMemAddressFree(reinterpret_cast<CUdeviceptr>(range.data()), range.size());
@@ -129,7 +130,5 @@ void Device::wait_until_idle() {
   const Current current(*this);
   check(cudaDeviceSynchronize(), "finish the GPU's work");
 }
-
-void Device::barrier_all_on(CUstream_st* stream) { check(launch_barrier_all(stream), "launch the barrier"); }
 
 }  // namespace weft::gpu

@@ -50,7 +50,8 @@ class Device final : public Gpu {
   void enqueue(const StreamWait& order, CUstream_st* stream) override;
   void enqueue_quiet(CUstream_st* stream) override;
   void wait_for(CUstream_st* stream) override;
-  void barrier_all_on(CUstream_st* stream) override;
+  void start_collective(const collectives::Request& request, std::size_t bytes, CUstream_st* stream) override;
+  void run_collective(const collectives::Request& request, std::size_t bytes) override;
 
  private:
   // Lets any thread use this GPU for a scope, even while the program captures a graph.
@@ -80,6 +81,9 @@ class Device final : public Gpu {
 
   std::mutex fetched_lock_;
   std::uint64_t* fetched_ = nullptr;  // pinned; written by the atomic kernel
+
+  std::mutex idle_streams_lock_;
+  std::vector<cudaStream_t> idle_streams_;  // for collectives
 
   std::vector<std::span<char>> reserved_;
   std::vector<void*> allocated_;

@@ -10,6 +10,5 @@
 namespace weft::gpu {
 
 cudaError_t launch_atomic(const Atomic& request, void* word, std::uint64_t* fetched, cudaStream_t stream);
-cudaError_t launch_barrier_all(cudaStream_t stream);
 
 }  // namespace weft::gpu

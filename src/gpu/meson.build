@@ -25,13 +25,13 @@ endif
 
 foreach backend, dependency : backend_deps
   kernels = []
-  foreach source : ['kernels.cu', 'stream_kernels.cu']
+  foreach source : ['collective_kernel.cu', 'kernels.cu', 'stream_kernels.cu']
     kernels += custom_target(
       input: source,
       output: '@BASENAME@-' + backend + '.o',
       depfile: '@BASENAME@-' + backend + '.d',
       command: [compile_cu[backend], '-O2', '-fPIC', '-fvisibility=hidden'])
   endforeach
-  sources = files('device.cpp', 'driver.cpp', 'memory.cpp', 'streams.cpp', 'views.cpp')
+  sources = files('collectives.cpp', 'device.cpp', 'driver.cpp', 'memory.cpp', 'streams.cpp', 'views.cpp')
   plugins += {backend: {'sources': [sources, kernels], 'dependencies': dependency}}
 endforeach

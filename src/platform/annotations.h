@@ -4,11 +4,13 @@
 #if defined(__CUDACC__)
 #define WEFT_INLINE __device__ __forceinline__
 #define WEFT_OUT_OF_LINE __device__ __noinline__ inline
+#define WEFT_ONE_COPY WEFT_OUT_OF_LINE  // not cold, but too large to repeat
 #define WEFT_UNROLL _Pragma("unroll")
 #define WEFT_KEEP_ROLLED _Pragma("unroll 1")
 #else
 #define WEFT_INLINE inline
 #define WEFT_OUT_OF_LINE [[gnu::cold]] inline
+#define WEFT_ONE_COPY inline
 #define WEFT_UNROLL
 #define WEFT_KEEP_ROLLED
 #endif

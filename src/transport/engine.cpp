@@ -116,9 +116,9 @@ void Engine::serve(wire::Ring& ring) {
   parts_->driver.run([&](Lock&) { parts_->driver.serve(ring); });
 }
 
-void Engine::add_range(Place start, void* address, std::size_t bytes) {
+void Engine::add_range(Place start, void* address, std::size_t bytes, bool may_pin) {
   Parts& parts = *parts_;
-  Rdma* const rdma = parts.choice.transport->rdma();
+  Rdma* const rdma = may_pin ? parts.choice.transport->rdma() : nullptr;
 
   // A peer may use the range as soon as it has left the exchange, so it opens first.
   Range* range = nullptr;
@@ -223,6 +223,13 @@ void Engine::quiet(Queue& queue, int pe) {
   parts_->driver.run([&](Lock& lock) {
     for (const int used : parts_->kernels_pes()) queue.add(used);
     if (queue.holds(pe)) parts_->complete(lock, {pe});
+  });
+}
+
+void Engine::settle(int pe) {
+  parts_->driver.run([&](Lock& lock) {
+    const Mark mark = Protocol::operands_done(parts_->protocol.peer(pe));
+    if (!parts_->protocol.reached(mark)) parts_->await(lock, mark);
   });
 }
 

@@ -68,8 +68,8 @@ class Engine {
   void serve(wire::Ring& ring);
 
   // Collective. Opens `bytes` of a segment, which this PE has at `address`, to the job. Operations may span ranges
-  // that adjoin. Ranges of Segment::gpu_heap are GPU memory.
-  void add_range(Place start, void* address, std::size_t bytes);
+  // that adjoin. Ranges of Segment::gpu_heap are GPU memory. One that no card may pin is reached by messages.
+  void add_range(Place start, void* address, std::size_t bytes, bool may_pin = true);
 
   // Collective. Completes every operation of the job and closes the range; then its memory may be released.
   void remove_range(Place start);
@@ -101,6 +101,9 @@ class Engine {
   // Returns when the queue's operations, or those to one PE, are complete at both ends.
   void quiet(Queue& queue);
   void quiet(Queue& queue, int pe);
+
+  // Returns when the local operands of all operations with one PE are free, or filled.
+  void settle(int pe);
 
   // For every turn of a loop that waits or tests: sends what is packed and serves what has come. Says whether
   // anything happened.

@@ -12,6 +12,13 @@ struct Fault {
     comparison,   // `value` is no SHMEM_CMP_ constant
     signal_op,    // `value` is no SHMEM_SIGNAL_ constant
     context,      // `address` is no live context
+    team,         // `value` is no live team
+    member,       // `value` is no PE of a team of `amount`
+    stride,       // `amount` is a stride below 1
+    counts,       // an array of counts is null
+    overlap,      // the buffers at `address` and at `amount` overlap
+    overflow,     // `amount` elements do not fit the buffer at `address`
+    long_double,  // a GPU cannot reduce it
     global_exit,  // no mistake: the program ends the job with status `value`
   };
 

@@ -4,6 +4,7 @@
 #include "shmem/window.h"
 #include "weft/wire/fault.h"
 #include "weft/wire/ring.h"
+#include "weft/wire/team_view.h"
 
 namespace weft {
 
@@ -21,7 +22,7 @@ struct KernelView {
   int my_pe;
   int n_pes;  // 0 outside a job
   KernelTables* tables;
-  void* world;       // the world team's GPU state
+  TeamTable teams;
   wire::Ring* ring;  // null if GPUs apply the atomics, as no PE is far then
   wire::Tickets* tickets;
 };

@@ -51,11 +51,13 @@ TEST(Names, ExportsAreExactlyTheTables) {
   std::set<std::string> expected{"shmem_pcontrol", "pshmem_pcontrol"};
 #define NAME(P, R, C, N, op, ...) #P #C #N #op,
   for (const char* name : {WEFT_SHARED_CALLS(NAME, shmem) WEFT_HOST_CALLS(NAME, shmem) WEFT_C_ONLY_CALLS(NAME, shmem)
-                               WEFT_UNPREFIXED_CALLS(NAME, )}) {
+                               WEFT_ACTIVE_SET_CALLS(NAME, shmem) WEFT_UNPREFIXED_CALLS(NAME, )}) {
     expected.insert({name, std::string("p") + name});
   }
-  for (const char* name : {WEFT_HOST_EXTENSIONS(NAME, shmemx) WEFT_SET_UP_EXTENSIONS(NAME, shmemx)
-                               WEFT_SHARED_EXTENSIONS(NAME, shmemx) WEFT_STREAM_CALLS(NAME, shmemx)}) {
+  for (const char* name :
+       {WEFT_HOST_EXTENSIONS(NAME, shmemx) WEFT_SET_UP_EXTENSIONS(NAME, shmemx) WEFT_SHARED_EXTENSIONS(NAME, shmemx)
+            WEFT_STREAM_CALLS(NAME, shmemx) WEFT_STREAM_COLLECTIVES(NAME, shmemx)
+                WEFT_COLLECTIVE_EXTENSIONS(WEFT_PLAIN, NAME, shmemx)}) {
     expected.insert(name);
   }
 #undef NAME

@@ -24,11 +24,16 @@ struct Suite {
   std::string last_words;
 };
 
+// The rest of those suites does not depend on the network.
+constexpr const char* kFewCollectives = "--gtest_filter=Random.*:ActiveSets.*:Teams.TheShared*:-*Late*";
+
 // What every layout must pass.
 std::vector<Suite> suites() {
   return {{far_pe({"atomics", "flood", "operands", "fences", "computing", "growth", "idle", "again"}), "again ok"},
           {{path_from("TEST_HOST_SUITE")}, "[  PASSED  ]"},
           {{path_from("TEST_KERNEL_SUITE")}, "[  PASSED  ]"},
+          {{path_from("TEST_COLLECTIVES_SUITE"), kFewCollectives}, "[  PASSED  ]"},
+          {{path_from("TEST_KERNEL_COLLECTIVES_SUITE"), kFewCollectives}, "[  PASSED  ]"},
           {{path_from("TEST_STENCIL")}, "matches a one-PE run"}};
 }
 

@@ -41,6 +41,8 @@ far_programs = {
   'TEST_TRANSPORT_SUITE': transport_suite,
   'TEST_HOST_SUITE': host_suite,
   'TEST_KERNEL_SUITE': kernel_suites['p2p']['cpu'],
+  'TEST_COLLECTIVES_SUITE': collectives_suite,
+  'TEST_KERNEL_COLLECTIVES_SUITE': kernel_suites['collectives']['cpu'],
   'TEST_STENCIL': examples['stencil']['cpu'],
 }
 far_env = transport_env

@@ -1,7 +1,8 @@
-/* C11's type-generic calls. Each picks the typed call by its first pointer, which may follow a context. */
+/* C11's type-generic calls. Each picks the typed call by its first pointer, which may follow a context or a team. */
 #ifndef WEFT_SHMEM_C11_GENERICS_H
 #define WEFT_SHMEM_C11_GENERICS_H
 
+#include "shmem/collective_table.h"
 #include "shmem/type_table.h"
 
 /* clang-format off */
@@ -74,6 +75,22 @@ extern const char weft_no_shmem_call_takes_this_type;
 #define shmem_test_some(...) WEFT_GENERIC(WEFT_WAIT_BASE, _test_some, __VA_ARGS__)
 #define shmem_test_some_vector(...) WEFT_GENERIC(WEFT_WAIT_BASE, _test_some_vector, __VA_ARGS__)
 
+#define WEFT_TEAM_GENERIC(TYPES, op, ...) WEFT_PICK(TYPES, shmem, op, WEFT_SECOND(__VA_ARGS__, 0))(__VA_ARGS__)
+#define shmem_broadcast(...) WEFT_TEAM_GENERIC(WEFT_RMA_BASE, _broadcast, __VA_ARGS__)
+#define shmem_collect(...) WEFT_TEAM_GENERIC(WEFT_RMA_BASE, _collect, __VA_ARGS__)
+#define shmem_fcollect(...) WEFT_TEAM_GENERIC(WEFT_RMA_BASE, _fcollect, __VA_ARGS__)
+#define shmem_alltoall(...) WEFT_TEAM_GENERIC(WEFT_RMA_BASE, _alltoall, __VA_ARGS__)
+#define shmem_alltoalls(...) WEFT_TEAM_GENERIC(WEFT_RMA_BASE, _alltoalls, __VA_ARGS__)
+#define shmem_max_reduce(...) WEFT_TEAM_GENERIC(WEFT_RMA_BASE, _max_reduce, __VA_ARGS__)
+#define shmem_min_reduce(...) WEFT_TEAM_GENERIC(WEFT_RMA_BASE, _min_reduce, __VA_ARGS__)
+#define shmem_and_reduce(...) WEFT_TEAM_GENERIC(WEFT_BITWISE_REDUCE_BASE, _and_reduce, __VA_ARGS__)
+#define shmem_or_reduce(...) WEFT_TEAM_GENERIC(WEFT_BITWISE_REDUCE_BASE, _or_reduce, __VA_ARGS__)
+#define shmem_xor_reduce(...) WEFT_TEAM_GENERIC(WEFT_BITWISE_REDUCE_BASE, _xor_reduce, __VA_ARGS__)
+#define shmem_sum_reduce(...) WEFT_TEAM_GENERIC(WEFT_ARITHMETIC_BASE, _sum_reduce, __VA_ARGS__)
+#define shmem_prod_reduce(...) WEFT_TEAM_GENERIC(WEFT_ARITHMETIC_BASE, _prod_reduce, __VA_ARGS__)
+#define shmem_sum_inscan(...) WEFT_TEAM_GENERIC(WEFT_ARITHMETIC_BASE, _sum_inscan, __VA_ARGS__)
+#define shmem_sum_exscan(...) WEFT_TEAM_GENERIC(WEFT_ARITHMETIC_BASE, _sum_exscan, __VA_ARGS__)
+
 /* Deprecated. */
 #define shmem_fetch(...) WEFT_GENERIC(WEFT_OLD_EXTENDED_AMO_TYPES, _fetch, __VA_ARGS__)
 #define shmem_set(...) WEFT_GENERIC(WEFT_OLD_EXTENDED_AMO_TYPES, _set, __VA_ARGS__)
@@ -88,6 +105,7 @@ extern const char weft_no_shmem_call_takes_this_type;
 #define WEFT_FIFTH(first, second, third, fourth, fifth, ...) fifth
 #define shmem_signal_set(...) WEFT_FIFTH(__VA_ARGS__, shmem_ctx_signal_set, shmem_signal_set, 0)(__VA_ARGS__)
 #define shmem_signal_add(...) WEFT_FIFTH(__VA_ARGS__, shmem_ctx_signal_add, shmem_signal_add, 0)(__VA_ARGS__)
+#define shmem_sync(...) WEFT_FIFTH(__VA_ARGS__, shmem_sync, 0, 0, shmem_team_sync, 0)(__VA_ARGS__)
 /* clang-format on */
 
 #endif

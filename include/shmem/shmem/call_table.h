@@ -8,6 +8,7 @@
 #ifndef WEFT_SHMEM_CALL_TABLE_H
 #define WEFT_SHMEM_CALL_TABLE_H
 
+#include "shmem/collective_table.h"
 #include "shmem/type_table.h"
 
 /* clang-format off */
@@ -175,10 +176,6 @@
   F(P, int, , , _test_lock, (long* lock), (lock), test_lock(lock)) \
   F(P, void, , , _clear_lock, (long* lock), (lock), clear_lock(lock))
 
-#define WEFT_COLLECTIVE_CALLS(F, P) \
-  F(P, void, , , _barrier_all, (void), (), barrier_all()) \
-  F(P, void, , , _sync_all, (void), (), sync_all())
-
 /* ---- The lists. ---- */
 
 /* The typed point-to-point calls, over the lists that end in K: _TYPES or _BASE. */
@@ -196,11 +193,12 @@
 /* On the host and in kernels. */
 #define WEFT_SHARED_CALLS(F, P) \
   WEFT_TRANSFER_CALLS(WEFT_WITH_CTX, F, P) WEFT_TYPED_CALLS(F, P, _TYPES) WEFT_UNTYPED_CALLS(F, P) \
-  WEFT_COLLECTIVE_CALLS(F, P)
+  WEFT_TEAM_QUERIES(F, P) WEFT_COLLECTIVE_CALLS(F, P)
 
 /* Those that C++ also has as overloads of P##op. */
 #define WEFT_GENERIC_CALLS(F, P) \
-  WEFT_RMA_BASE(WEFT_TYPED_TRANSFER_ROWS, WEFT_WITH_CTX, F, P) WEFT_TYPED_CALLS(F, P, _BASE)
+  WEFT_RMA_BASE(WEFT_TYPED_TRANSFER_ROWS, WEFT_WITH_CTX, F, P) WEFT_TYPED_CALLS(F, P, _BASE) \
+  WEFT_GENERIC_COLLECTIVES(F, P)
 
 /* Those that a warp, a block or a grid can make together. */
 #define WEFT_GROUP_CALLS(F, P) WEFT_TRANSFER_CALLS(WEFT_PLAIN, F, P) WEFT_COLLECTIVE_CALLS(F, P)
@@ -226,15 +224,15 @@
   F(P, void, , , _ctx_session_start, \
     (shmem_ctx_t ctx, long options, const shmem_ctx_session_config_t* config, long config_mask), \
     (ctx, options, config, config_mask), start_session(ctx, options, config, config_mask)) \
-  F(P, void, , , _ctx_session_stop, (shmem_ctx_t ctx), (ctx), stop_session(ctx))
+  F(P, void, , , _ctx_session_stop, (shmem_ctx_t ctx), (ctx), stop_session(ctx)) \
+  WEFT_TEAM_HOST_CALLS(F, P)
 
 /* The same for P = shmemx. */
 #define WEFT_HOST_EXTENSIONS(F, P) \
   F(P, void*, , , _device_malloc, (size_t nbytes), (nbytes), device_malloc(nbytes)) \
   F(P, void*, , , _device_calloc, (size_t count, size_t nbytes), (count, nbytes), device_calloc(count, nbytes)) \
   F(P, void*, , , _device_align, (size_t alignment, size_t nbytes), (alignment, nbytes), \
-    device_align(alignment, nbytes)) \
-  F(P, void, , , _barrier_all_on_stream, (struct CUstream_st* stream), (stream), barrier_all_on_stream(stream))
+    device_align(alignment, nbytes))
 
 /* Deprecated calls whose names begin otherwise. P is empty. */
 #define WEFT_UNPREFIXED_CALLS(F, P) \

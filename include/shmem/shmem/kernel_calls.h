@@ -4,13 +4,14 @@
 #pragma once
 
 #include "weft/collectives/calls.h"
+#include "weft/collectives/run.h"
 #include "weft/device/kernel_groups.h"
 #include "weft/device/kernel_port.h"
 
 namespace weft::device {
 
 template <class Group>
-using KernelCalls = collectives::Calls<KernelPort, Group>;
+using KernelCalls = collectives::Calls<KernelPort, Group, collectives::InKernel>;
 
 }  // namespace weft::device
 

@@ -60,6 +60,15 @@ typedef struct {
 #define SHMEM_MALLOC_ATOMICS_REMOTE 1L
 #define SHMEM_MALLOC_SIGNAL_REMOTE 2L
 
+/* C's complex numbers, without <complex.h> and its macros. NVRTC has none. */
+#if defined(__CUDACC_RTC__)
+typedef float2 weft_complexf;
+typedef double2 weft_complexd;
+#else
+__extension__ typedef float _Complex weft_complexf;
+__extension__ typedef double _Complex weft_complexd;
+#endif
+
 /* For the deprecated collectives over an active set. */
 #define SHMEM_SYNC_VALUE 0L
 #define SHMEM_SYNC_SIZE 64

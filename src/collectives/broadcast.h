@@ -1,0 +1,108 @@
+// Barriers and broadcasts.
+#pragma once
+
+#include "weft/collectives/mail.h"
+
+namespace weft::collectives {
+
+// With two levels: within the hosts, between their first members, and within them again.
+template <class Crew>
+WEFT_INLINE void sync_team(Crew crew, TeamView& team) {
+  if (team.rails == 0) return sync(crew);
+  sync(crew.in(team.local));
+  if (team.local.members.rank == 0) sync(crew.in(team.across));
+  sync(crew.in(team.local));
+}
+
+// Down a tree with kFew branches, which for few members is one step. The root does not wait for the others.
+template <class Crew>
+WEFT_INLINE void broadcast_by_mail(Crew crew, bool flagged, char* dest, const char* source, unsigned bytes, int root) {
+  const Mail mail = open_mail(crew, pad(bytes, 4), flagged, Waits::for_some);
+  const int place = crew.pick({crew.rank() - root}, 0);
+  int shift = 0;  // this member passes the data on to fewer than 1 << shift others
+  while ((crew.size() - 1) >> shift != 0 && (place >> shift) % kFew == 0) shift += kFewBits;
+
+  if (place != 0) {
+    take(crew, mail, {crew.rank() - (place & ((kFew << shift) - 1))}, 0, bytes);
+    source = mail.boxes;
+  }
+  WEFT_KEEP_ROLLED
+  while ((shift -= kFewBits) >= 0) {
+    const int children = least(kFew - 1, (crew.size() - 1 - place) >> shift);
+    post(crew, mail, {crew.rank() + (1 << shift), children, 1 << shift}, 0, source, 0, bytes);
+  }
+  if (place != 0) copy(crew, dest, source, bytes);
+}
+
+// The root deals the data out to the others, who pass their slices on to each other while it deals the next ones.
+// Nobody sends more than the data once.
+template <class Crew>
+WEFT_INLINE void broadcast_by_relay(Crew crew, char* dest, const char* source, std::size_t bytes, int root) {
+  constexpr std::size_t kLargestSlice = 512 << 10;
+  const int relays = crew.size() - 1;
+  const std::size_t each = least(slice_bytes(bytes, relays), relays == 1 ? bytes : kLargestSlice);
+  const bool is_root = crew.rank() == root;
+  const Ranks not_root{root + 1, relays};
+
+  sync(crew);
+  std::uint64_t step = 0;
+  WEFT_KEEP_ROLLED
+  for (std::size_t start = 0; start < bytes; start += relays * each) {
+    step = crew.next_step();
+    if (!is_root) crew.await({root}, step);
+    send(crew, not_root, step, [&](int rank) {
+      const int relay = crew.pick({(is_root ? rank : crew.rank()) - root - 1}, 0);
+      const Slice slice = cut(bytes, start + relay * each, each);
+      return Piece{dest + slice.start, (is_root ? source : dest) + slice.start, slice.bytes};
+    });
+  }
+  if (!is_root) crew.await(not_root, step);
+}
+
+// Leaves the root's `dest` alone.
+template <class Crew>
+WEFT_INLINE void broadcast_in_lane(Crew crew, Method method, char* dest, const char* source, std::size_t bytes,
+                                   int root) {
+  if (method == Method::direct) {
+    broadcast_by_relay(crew, dest, source, bytes, root);
+  } else {
+    broadcast_by_mail(crew, method == Method::flagged, dest, source, bytes, root);
+  }
+}
+
+// Members near the root each read a slice from it. They pass that along their rail, if there are other hosts, and
+// then each member with a slice writes it to those near it.
+template <class Crew>
+WEFT_INLINE void broadcast(Crew crew, TeamView& team, const Request& request) {
+  const Plan plan = plan_for(team, request, Crew::kOnGpu);
+  const bool is_root = crew.rank() == request.root;
+  const bool sliced = plan.two_levels || (plan.method == Method::direct && crew.lane->near);
+  const Crew near = plan.two_levels ? crew.in(team.local) : crew;
+  const int root_run = plan.two_levels ? request.root / team.run_length : 0;
+  const bool near_root = !plan.two_levels || crew.rank() / team.run_length == root_run;
+
+  const Slice slice = sliced ? slice_of(request.bytes, plan.two_levels ? team.rails : near.size(), near.rank())
+                             : Slice{0, request.bytes};
+  const Piece mine{request.dest + slice.start, (is_root ? request.source : request.dest) + slice.start, slice.bytes};
+  if (sliced) {
+    sync(near);
+    if (near_root && !is_root && slice.bytes != 0) {
+      copy(crew, mine.to, crew.port.locate(request.source + slice.start, slice.bytes, crew.pe(request.root)),
+           slice.bytes);
+    }
+  }
+  if ((plan.two_levels || !sliced) && slice.bytes != 0) {
+    broadcast_in_lane(plan.two_levels ? crew.in(team.across) : crew, plan.method, mine.to, mine.from, slice.bytes,
+                      plan.two_levels ? root_run : request.root);
+  }
+  typename Crew::Group().sync();
+  if (sliced) {
+    const bool spared = near_root && (request.spares_root || request.dest == request.source);
+    spread(near, mine, spared ? request.root - root_run * team.run_length : -1);
+    sync(near);
+  } else if (is_root && !request.spares_root) {
+    copy(crew, mine.to, mine.from, mine.bytes);
+  }
+}
+
+}  // namespace weft::collectives

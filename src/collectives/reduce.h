@@ -1,0 +1,134 @@
+// Reductions and scans. `fold(out, in, bytes, scan)` does the group's arithmetic, as Folder::fold describes.
+//
+// A result is either computed once and copied, or computed by several members from the same values in the same order.
+#pragma once
+
+#include "weft/collectives/mail.h"
+
+namespace weft::collectives {
+
+// What is left of a request once a slice and a lane are chosen.
+struct Folding {
+  Pattern pattern;
+  char* dest;
+  const char* source;
+  std::size_t bytes;
+
+  WEFT_INLINE bool scatters() const { return pattern == Pattern::reduce_scatter; }
+  WEFT_INLINE Scan scan() const {
+    return pattern == Pattern::inscan ? Scan::inclusive : pattern == Pattern::exscan ? Scan::exclusive : Scan::none;
+  }
+};
+
+// Each member gets all the data that its result needs. A scan overwrites `dest` until it comes to this member's sum.
+template <class Crew, class Fold>
+WEFT_INLINE void fold_mail(Crew crew, Method method, Folding work, Fold fold) {
+  Buffers boxes = exchange(crew, method, work.source, work.scatters() ? work.bytes : 0, work.bytes);
+  if (work.scan() != Scan::none) boxes.count = crew.rank() + 1;
+  fold(Buffers::only(work.dest), boxes, work.bytes, work.scan());
+}
+
+// Members beyond the largest power of two give their data to a partner first, and get the result from it at the end.
+template <class Crew, class Fold>
+WEFT_INLINE void reduce_by_doubling(Crew crew, Folding work, Fold fold) {
+  const int rounds = floor_log2(crew.size());
+  const auto bytes = static_cast<unsigned>(work.bytes);
+  const Mail mail = open_mail(crew, (rounds + 1) * box_pitch(bytes, Crew::kOnGpu), false, Waits::for_all);
+  const bool extra = crew.rank() >> rounds != 0;
+
+  WEFT_KEEP_ROLLED
+  for (int round = -1; round <= rounds; ++round) {
+    const bool first = round < 0;
+    const bool last = round == rounds;
+    const int bit = first ? rounds : round;
+    const int partner = crew.rank() ^ (1 << bit);
+    if (partner >= crew.size() || (extra && bit != rounds)) continue;
+
+    char* const box = mail.boxes + bit * box_pitch(bytes, Crew::kOnGpu);
+    if (first ? extra : !extra) {
+      send(crew, {partner}, mail.stamp, [&](int /*rank*/) { return Piece{box, work.source, bytes}; });
+    }
+    if (first ? extra : last && !extra) continue;
+
+    crew.await({partner}, mail.stamp);
+    char* const mine = const_cast<char*>(work.source);
+    char* const lower = partner < crew.rank() ? box : mine;
+    char* const higher = partner < crew.rank() ? mine : box;
+    fold(Buffers::only(work.dest),
+         Buffers{lower, static_cast<std::ptrdiff_t>(address_of(higher) - address_of(lower)), last ? 1 : 2}, bytes,
+         Scan::none);
+    work.source = work.dest;
+    typename Crew::Group().sync();
+  }
+}
+
+// Each member folds one slice, a mailbox of it at a time, and puts the results where they belong. Those puts overlap
+// the next round, and no member sends more than it must.
+template <class Crew, class Fold>
+WEFT_INLINE void fold_in_rounds(Crew crew, Folding work, Fold fold) {
+  const std::size_t each = work.scatters() ? work.bytes : slice_bytes(work.bytes, crew.size());
+  const std::size_t total = work.scatters() ? work.bytes * crew.size() : work.bytes;
+  const unsigned pitch = least<std::size_t>(pad(each, 16), crew.lane->room / crew.size() & ~15U);
+  std::uint64_t step = 0;
+  WEFT_KEEP_ROLLED
+  for (std::size_t at = 0; at < each; at += pitch) {
+    const auto part = [&](int rank) { return cut(total, rank * each + at, least<std::size_t>(pitch, each - at)); };
+    const Mail mail = open_mail(crew, crew.size() * pitch, false, Waits::for_all);
+    send(crew, crew.everyone(), mail.stamp, [&](int rank) {
+      return Piece{mail.boxes + crew.rank() * pitch, work.source + part(rank).start, part(rank).bytes};
+    });
+    crew.await(crew.everyone(), mail.stamp);
+
+    const Slice mine = part(crew.rank());
+    char* const result = work.dest + (work.scatters() ? at : mine.start);
+    const Buffers boxes{mail.boxes, pitch, crew.size()};
+    const Buffers out = work.scan() != Scan::none ? boxes : Buffers::only(result);
+    fold(out, boxes, mine.bytes, work.scan());
+    if (work.scatters()) continue;
+
+    step = crew.next_step();
+    send(crew, crew.everyone(), step, [&](int rank) { return Piece{result, out[rank], mine.bytes}; });
+  }
+  if (!work.scatters()) crew.await(crew.everyone(), step);
+}
+
+// Near members each fold one slice straight from all the sources into all the results. With two levels the slice
+// first goes along its rail, to be reduced with those of the other hosts.
+template <class Crew, class Fold>
+WEFT_INLINE void reduce(Crew crew, TeamView& team, const Request& request, Fold fold) {
+  const Plan plan = plan_for(team, request, Crew::kOnGpu);
+  const bool sliced = plan.two_levels || plan.method == Method::direct;
+  Folding work{request.pattern, request.dest, request.source, request.bytes};
+
+  if (sliced) {
+    const Crew near = plan.two_levels ? crew.in(team.local) : crew;
+    sync(near);
+    const Slice slice = work.scatters() ? Slice{near.rank() * work.bytes, work.bytes}
+                                        : slice_of(work.bytes, plan.two_levels ? team.rails : near.size(), near.rank());
+    if (!work.scatters()) work.dest += slice.start;
+    const Buffers out = plan.two_levels || work.scatters() ? Buffers::only(work.dest) : near.copies(work.dest);
+    fold(out, near.copies(work.source + slice.start), slice.bytes, work.scan());
+    if (!plan.two_levels) return sync(near);
+    work.source = work.dest;
+    work.bytes = slice.bytes;
+    crew = crew.in(team.across);
+  }
+
+  if (work.bytes != 0) {
+    if (plan.method == Method::rounds) {
+      fold_in_rounds(crew, work, fold);
+    } else if (work.pattern == Pattern::reduce && plan.method == Method::doubling) {
+      reduce_by_doubling(crew, work, fold);
+    } else {
+      fold_mail(crew, plan.method, work, fold);
+    }
+  }
+
+  if (plan.two_levels) {
+    typename Crew::Group().sync();
+    spread(crew.in(team.local), {work.dest, work.dest, work.bytes});
+    sync(crew.in(team.local));
+  }
+}
+
+}  // namespace weft::collectives

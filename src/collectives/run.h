@@ -1,0 +1,126 @@
+// From a request to its algorithm, for the host, kernels and streams alike.
+#pragma once
+
+#include "weft/collectives/broadcast.h"
+#include "weft/collectives/gather.h"
+#include "weft/collectives/reduce.h"
+
+namespace weft::collectives {
+
+// The bytes of a buffer that a request may touch. Those that the members' counts decide are checked when known.
+WEFT_INLINE std::size_t strided_span(const Request& request, int size, std::ptrdiff_t stride) {
+  const std::size_t bytes = bytes_in(request.bytes, size);
+  return stride == 1 || bytes == 0 ? bytes : add_sizes(bytes_in(bytes - request.width, stride), request.width);
+}
+WEFT_INLINE std::size_t dest_span(const Request& request, int size) {
+  const bool from_each = request.pattern >= Pattern::fcollect && request.pattern <= Pattern::alltoalls;
+  return from_each ? strided_span(request, size, request.dest_stride) : request.bytes;
+}
+WEFT_INLINE std::size_t source_span(const Request& request, int size) {
+  const Pattern pattern = request.pattern;
+  if (pattern == Pattern::alltoallv) return 0;
+  const bool to_each =
+      pattern == Pattern::alltoall || pattern == Pattern::alltoalls || pattern == Pattern::reduce_scatter;
+  return to_each ? strided_span(request, size, request.source_stride) : request.bytes;
+}
+
+// Fails unless the arguments are good.
+template <class Port>
+WEFT_INLINE void check(const Port& port, const TeamView& team, const Request& request) {
+  const Members& members = team.all.members;
+  const Pattern pattern = request.pattern;
+  if (pattern == Pattern::broadcast && static_cast<unsigned>(request.root) >= static_cast<unsigned>(members.size)) {
+    port.fail({Fault::Kind::member, request.root, nullptr, static_cast<std::uint64_t>(members.size)});
+  }
+  if (const std::ptrdiff_t stride = least(request.dest_stride, request.source_stride); stride < 1) {
+    port.fail({Fault::Kind::stride, 0, nullptr, static_cast<std::uint64_t>(stride)});
+  }
+  if (pattern == Pattern::alltoallv && (request.dest_counts == nullptr || request.source_counts == nullptr)) {
+    port.fail({Fault::Kind::counts, 0, nullptr, 0});
+  }
+  if (request.bytes == 0) return;
+
+  const int my_pe = port.my_pe();
+  const std::size_t written = dest_span(request, members.size);
+  const std::size_t read = source_span(request, members.size);
+  port.locate(request.dest, written, my_pe);
+  if (read != 0) port.locate(request.source, read, my_pe);
+
+  const std::uintptr_t dest = address_of(request.dest);
+  const std::uintptr_t source = address_of(request.source);
+  if (pattern >= Pattern::reduce) {
+    const unsigned needed =
+        least(request.width, request.number == Number::f32 || request.number == Number::c32 ? 4 : 8);
+    if (((dest | source) & (needed - 1)) != 0) {
+      port.fail({Fault::Kind::misaligned, 0, (dest & (needed - 1)) != 0 ? request.dest : request.source, needed});
+    }
+  }
+  const bool may_interleave =
+      pattern == Pattern::collect || pattern == Pattern::fcollect || pattern == Pattern::alltoalls;
+  if (!may_interleave && dest != source) require_apart(port, request, written, read);
+}
+
+// `P` stands for all the patterns that share its algorithm. A kernel compiles only the one that it calls.
+template <Pattern P, class Group, class Port, class Fold>
+WEFT_INLINE void run(const Port& port, const Request& request, [[maybe_unused]] Fold fold) {
+  TeamView& team = port.team(request.team);
+  const Crew<Port, Group> crew{port, &team.all};
+  if constexpr (P <= Pattern::barrier) {
+    if (request.pattern == Pattern::barrier) {
+      Group().sync();
+      if (Group().rank() == 0) port.quiet();
+    }
+    sync_team(crew, team);
+  } else {
+    check(port, team, request);
+    if constexpr (P == Pattern::collect) {
+      collect(crew, request);
+    } else if constexpr (P == Pattern::alltoallv) {
+      alltoallv(crew, request);
+    } else if (request.bytes != 0) {
+      if constexpr (P == Pattern::broadcast) broadcast(crew, team, request);
+      if constexpr (P == Pattern::fcollect) fcollect(crew, team, request);
+      if constexpr (P == Pattern::alltoall || P == Pattern::alltoalls) alltoall(crew, team, request);
+      if constexpr (P >= Pattern::reduce) reduce(crew, team, request, fold);
+    }
+    Group().sync();
+  }
+}
+
+template <class Group, class Port, class Fold>
+WEFT_INLINE void run_any(const Port& port, const Request& request, Fold fold) {
+  switch (request.pattern) {
+    case Pattern::sync:
+    case Pattern::barrier: return run<Pattern::barrier, Group>(port, request, fold);
+    case Pattern::broadcast: return run<Pattern::broadcast, Group>(port, request, fold);
+    case Pattern::collect: return run<Pattern::collect, Group>(port, request, fold);
+    case Pattern::fcollect: return run<Pattern::fcollect, Group>(port, request, fold);
+    case Pattern::alltoall:
+    case Pattern::alltoalls: return run<Pattern::alltoall, Group>(port, request, fold);
+    case Pattern::alltoallv: return run<Pattern::alltoallv, Group>(port, request, fold);
+    default: return run<Pattern::reduce, Group>(port, request, fold);
+  }
+}
+
+template <class Platform, class Group, Number N, Operator Op, bool Scans>
+WEFT_ONE_COPY void fold_together(Buffers out, Buffers in, std::size_t bytes, Scan scan) {
+  Folder<Platform, N, Op>::fold(share_of(Group()), out, in, bytes, Scans ? scan : Scan::none);
+}
+
+// The runner of collectives::Calls in a kernel: the calling threads run the algorithm.
+struct InKernel {
+  template <Pattern P, class Group, Number N, Operator Op, class Port>
+  WEFT_INLINE static void run(const Port& port, const Request& request) {
+    if constexpr (N == Number::long_double) {
+      port.fail({Fault::Kind::long_double, 0, nullptr, 0});
+    } else if constexpr (P < Pattern::reduce) {
+      collectives::run<P, Group>(port, request, nullptr);
+    } else {
+      collectives::run<P, Group>(port, request, [](Buffers out, Buffers in, std::size_t bytes, Scan scan) {
+        fold_together<typename Port::Platform, Group, N, Op, P >= Pattern::inscan>(out, in, bytes, scan);
+      });
+    }
+  }
+};
+
+}  // namespace weft::collectives
