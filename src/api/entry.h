@@ -5,6 +5,7 @@
 
 #include "shmem/call_table.h"
 #include "shmem/types.h"
+#include "weft/base/this_call.h"
 #include "weft/collectives/calls.h"
 #include "weft/core/host_port.h"
 
@@ -21,6 +22,7 @@ inline collectives::Calls<core::HostPort, device::Thread> on_host() {
 
 #define WEFT_EXPORT_AS(symbol, name, R, params, expression) \
   extern "C" WEFT_EXPORT R symbol params {                  \
+    ::weft::this_call = #name;                              \
     try {                                                   \
       return expression;                                    \
     } catch (const std::exception& error) {                 \

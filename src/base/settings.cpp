@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <climits>
 #include <cmath>
 #include <cstdlib>
 #include <functional>
@@ -30,6 +31,13 @@ std::string lowered(std::string_view text) {
 // OpenSHMEM's switches are on when set to any value at all.
 Reader presence(bool Settings::*field) {
   return [=](Settings& to, std::string_view) { to.*field = true; };
+}
+
+Reader on_or_off(bool Settings::*field) {
+  return [=](Settings& to, std::string_view given) {
+    if (!given.empty() && given != "0" && given != "1") throw Error("0 or 1");
+    to.*field = given == "1";
+  };
 }
 
 // For the rest, an empty value is the same as none.
@@ -61,6 +69,15 @@ Reader integer(std::optional<int> Settings::*field, int least, int most) {
   });
 }
 
+Reader seconds(std::optional<double> Settings::*field) {
+  return value(field, [](std::string_view given) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(given.begin(), given.end(), number);
+    if (error == std::errc() && end == given.end() && number > 0 && number < 1e9) return number;
+    throw Error("a number of seconds above 0, such as 600 or 2.5");
+  });
+}
+
 Reader choice(std::optional<std::string> Settings::*field, const std::vector<std::string_view>& choices) {
   return value(field, [=](std::string_view given) {
     if (std::count(choices.begin(), choices.end(), lowered(given)) != 0) return lowered(given);
@@ -86,6 +103,13 @@ std::vector<Row> table() {
        size(&Settings::symmetric_size)},
       {"NVSHMEM_SYMMETRIC_SIZE", "Bytes that the GPU heap takes in one step, and keeps; it can still grow",
        "it starts small", size(&Settings::gpu_reserve)},
+
+      {"WEFT_TIMEOUT", "Report a wait that lasts this many seconds, and end the job",
+       "a report after 60 s, and the job goes on", seconds(&Settings::timeout)},
+      {"WEFT_CHECK", "Check each access against its allocation, and collectives' buffers across PEs", "0",
+       on_or_off(&Settings::check)},
+      {"WEFT_SHUFFLE", "Delay and reorder operations as far as the memory model allows, with this seed", "off",
+       integer(&Settings::shuffle, 0, INT_MAX)},
 
       {"WEFT_NEAR", "Map memory only within groups of this many PEs; 0 makes every other PE far",
        "all PEs of a host are near", integer(&Settings::near, 0, 1 << 30)},

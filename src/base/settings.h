@@ -16,6 +16,10 @@ struct Settings {
   std::optional<std::size_t> symmetric_size;
   std::optional<std::size_t> gpu_reserve;
 
+  bool check = false;
+  std::optional<int> shuffle;
+  std::optional<double> timeout;  // in seconds
+
   std::optional<int> near;
   std::optional<std::string> transport;
   std::optional<std::string> verbs_card;
@@ -27,6 +31,9 @@ struct Settings {
 
   std::optional<std::string> bootstrap_interface;
   std::optional<std::string> plugin_dir;
+
+  // Whether every access must take the slow path, where it can be seen.
+  bool watches_accesses() const { return check; }
 };
 
 // Parses the environment. Throws an Error that names the variable, its value and the forms that it takes.

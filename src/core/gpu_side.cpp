@@ -2,6 +2,7 @@
 
 #include "weft/base/error.h"
 #include "weft/base/plugin.h"
+#include "weft/base/settings.h"
 #include "weft/core/units.h"
 
 namespace weft::core {
@@ -74,9 +75,11 @@ KernelTables* GpuSide::make_tables() {
 }
 
 void GpuSide::publish() {
-  const weft_window window = heap_.map().window();
+  const weft_window window = heap_.map().fast_window();
   publish_view(*gpu_, {.heap = window,
                        .atomic_pe_count = heap_.gpus_apply_atomics() ? window.pe_count : 0,
+                       .gpu_atomics = heap_.gpus_apply_atomics(),
+                       .checked = settings().check,
                        .my_pe = peers_.my_pe(),
                        .n_pes = peers_.n_pes(),
                        .tables = tables_,

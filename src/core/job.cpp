@@ -46,7 +46,7 @@ Job::Job(Bootstrap& bootstrap, Options options)
 
   follow(Segment::host_heap, host_heap_, [this] { publish_extent(); });
 
-  fast = {.windows = {host_heap_.map().window(), globals_.map().window()},
+  fast = {.windows = {host_heap_.map().fast_window(), globals_.map().fast_window()},
           .job = this,
           .gpu = nullptr,
           .far = nullptr,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weft/base/settings.h"
 #include "weft/platform/words.h"
 
 namespace weft::core {
@@ -43,6 +44,12 @@ weft_window SegmentMap::window() const {
           .stride = stride_,
           .first_pe = static_cast<unsigned>(first),
           .pe_count = static_cast<unsigned>(last - first + 1)};
+}
+
+weft_window SegmentMap::fast_window() const {
+  weft_window result = window();
+  if (settings().watches_accesses()) result.pe_count = 0;
+  return result;
 }
 
 }  // namespace weft::core

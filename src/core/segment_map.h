@@ -33,6 +33,9 @@ class SegmentMap {
   // The near PEs that follow on from this one without a gap: under the usual placement, all of them.
   weft_window window() const;
 
+  // What the fast paths get: the same, but with no PE in it if the settings watch every access.
+  weft_window fast_window() const;
+
  private:
   char* base_ = nullptr;
   std::atomic<std::size_t> extent_ = 0;

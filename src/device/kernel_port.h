@@ -54,7 +54,7 @@ class KernelPort {
     const bool near = static_cast<unsigned>(pe) - view.heap.first_pe < view.atomic_pe_count;
     if (WEFT_LIKELY(holds_word(address, width) && near)) return peer(address, pe);
     char* const mapped = locate_slowly(call_, address, width, width, pe);
-    return view.atomic_pe_count != 0 ? mapped : nullptr;
+    return view.gpu_atomics ? mapped : nullptr;
   }
   WEFT_INLINE bool reaches(const void* /*local*/) const { return true; }
 

@@ -18,7 +18,9 @@ struct KernelTables {
 // Each translation unit has a copy in constant memory.
 struct KernelView {
   weft_window heap;
-  unsigned atomic_pe_count;  // heap.pe_count if GPUs apply the atomics on GPU memory, else 0
+  unsigned atomic_pe_count;  // heap.pe_count if `gpu_atomics`, else 0
+  bool gpu_atomics;          // whether GPUs apply the atomics on GPU memory
+  bool checked;              // WEFT_CHECK
   int my_pe;
   int n_pes;  // 0 outside a job
   KernelTables* tables;
