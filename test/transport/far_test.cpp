@@ -153,7 +153,9 @@ TEST_F(OverVerbs, TheSharedSuitePasses) {
 TEST_F(OverVerbs, HostsAndKernelsReachEveryPeByDefault) {
   std::vector<Command> commands;
   for (const Suite& suite : suites()) commands.push_back(launch(Launcher::oshrun, 3) + suite.command);
-  const Outcome outcome = in_guest({"WEFT_NEAR=2", "SHMEM_INFO=1", "GTEST_COLOR=no"}, in_turn(commands));
+  // An emulated card takes long to pin the suites' largest heaps, and far_pe grows both already.
+  const Outcome outcome =
+      in_guest({"WEFT_NEAR=2", "SHMEM_INFO=1", "GTEST_COLOR=no", "GTEST_FILTER=-*Grow*"}, in_turn(commands));
   EXPECT_EQ(outcome.status, 0) << outcome;
   for (const Suite& suite : suites()) EXPECT_THAT(outcome.out, HasSubstr(suite.last_words));
   EXPECT_THAT(outcome.out, HasSubstr("transport verbs (rxe0 port 1, RoCE, GID 1, MTU 1024)"));
