@@ -48,7 +48,9 @@ subdir('tools/info')
 
 # The public headers, and under weft/ those that kernels are compiled from.
 header_dir = get_option('includedir') / 'shmem'
-install_headers(['../include/shmem/shmem.h', '../include/shmem/shmemx.h', '../include/shmem/pshmem.h'], subdir: 'shmem')
+foreach name : ['shmem', 'shmemx', 'pshmem', 'nvshmem', 'nvshmemx', 'nvshmem_host']
+  install_headers('../include/shmem' / name + '.h', subdir: 'shmem')
+endforeach
 foreach folder : ['mpp', 'shmem']
   install_subdir('../include/shmem' / folder, install_dir: header_dir)
 endforeach

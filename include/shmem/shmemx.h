@@ -45,6 +45,7 @@ extern "C++" {
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include "weft/collectives/maxloc.h"
 #include "weft/device/grid.h"
 
 WEFT_SHARED_EXTENSIONS(WEFT_DEFINE_EXTENSION, shmemx)
@@ -52,6 +53,12 @@ WEFT_GROUP_CALLS(WEFT_DEFINE_FOR_GROUPS, shmemx)
 WEFT_GROUP_EXTENSIONS(WEFT_DEFINE_FOR_GROUPS, shmemx)
 WEFT_COLLECTIVE_EXTENSIONS(WEFT_PLAIN, WEFT_DEFINE_EXTENSION, shmemx)
 WEFT_COLLECTIVE_EXTENSIONS(WEFT_PLAIN, WEFT_DEFINE_FOR_GROUPS, shmemx)
+
+template <class Calls = ::weft::device::KernelCalls<::weft::device::Block>>
+__device__ int shmemx_double2_maxloc_reduce_block(shmem_team_t team, double2* dest, const double2* source, size_t nelems) {
+  const Calls calls(::weft::device::KernelPort("shmemx_double2_maxloc_reduce_block"));
+  return ::weft::collectives::maxloc<::weft::device::Block>(calls, team, dest, source, nelems);
+}
 }
 #endif
 

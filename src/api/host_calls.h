@@ -51,6 +51,8 @@ int split_strided(shmem_team_t parent, int start, int stride, int size, const sh
                   shmem_team_t* team);
 int split_2d(shmem_team_t parent, int xrange, const shmem_team_config_t* x_config, long x_mask, shmem_team_t* x_team,
              const shmem_team_config_t* y_config, long y_mask, shmem_team_t* y_team);
+int new_team_id(uint64_t* id);
+int join_team(uint64_t id, int size, int rank, const shmem_team_config_t* config, long mask, shmem_team_t* team);
 void destroy_team(shmem_team_t team);
 
 // inline_calls.cpp: whether a profiling tool defines any call that shmem.h has inline.

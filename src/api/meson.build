@@ -8,6 +8,7 @@ api_sources = files(
   'lifecycle.cpp',
   'memory.cpp',
   'modules.cpp',
+  'nvshmem_entries.cpp',
   'scalar_entries.cpp',
   'stream_calls.cpp',
   'teams.cpp',

@@ -1,10 +1,13 @@
 // Making and destroying teams.
+#include <sys/random.h>
+
 #include <array>
 
 #include "weft/api/entry.h"
 #include "weft/api/host_calls.h"
 #include "weft/base/error.h"
 #include "weft/base/log.h"
+#include "weft/core/muster.h"
 
 namespace weft::api {
 namespace {
@@ -94,11 +97,31 @@ int split_2d(shmem_team_t parent, int xrange, const shmem_team_config_t* x_confi
   return 1;
 }
 
+int new_team_id(uint64_t* id) {
+  check_system(getrandom(id, sizeof(*id), 0), "draw a random number");
+  return 0;
+}
+
+int join_team(uint64_t id, int size, int rank, const shmem_team_config_t* config, long mask, shmem_team_t* team) {
+  if (size > n_pes() || rank < 0 || rank >= size) throw Error("a team of {} in a job of {} has no rank {}", size, n_pes(), rank);
+  static std::mutex one_notice;
+  const std::lock_guard lock(one_notice);
+  core::Muster muster(Job::current().notice(), id, size, rank);
+
+  *team = SHMEM_TEAM_INVALID;
+  const std::optional<int> contexts = contexts_in(config, mask);
+  if (muster.vote({contexts ? 0 : 1, 0}).slot != 0) return 1;
+  const Teams::Electorate electorate{
+      .vote = [&](Teams::Ballot mine) { return muster.vote(mine); }, .is_world = false, .needs_gpu = true};
+  *team = Job::current().teams().create(electorate, muster.pes(), contexts.value_or(0)).value_or(SHMEM_TEAM_INVALID);
+  return *team == SHMEM_TEAM_INVALID ? 1 : 0;
+}
+
 void destroy_team(shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return;
   HostPort().team(team);
-  if (team <= SHMEMX_TEAM_NODE) {
-    constexpr std::array kNames{"SHMEM_TEAM_WORLD", "SHMEM_TEAM_SHARED", "SHMEMX_TEAM_NODE"};
+  if (team < WEFT_PREDEFINED_TEAMS) {
+    constexpr std::array kNames{"SHMEM_TEAM_WORLD", "SHMEM_TEAM_SHARED", "SHMEMX_TEAM_NODE", "SHMEMX_TEAM_SAME_MYPE_NODE"};
     throw Error("{} cannot be destroyed", kNames.at(team));
   }
   Job& job = Job::current();

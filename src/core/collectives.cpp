@@ -51,7 +51,7 @@ Gpu& prepare_for_gpu(const Request& request) {
   GpuSide& side = job.need_gpu();
   const HostPort port;
   const TeamView& team = port.team(request.team);
-  if (request.team > SHMEMX_TEAM_NODE && !job.teams().is_on_gpu(request.team)) {
+  if (request.team >= WEFT_PREDEFINED_TEAMS && !job.teams().is_on_gpu(request.team)) {
     throw Error("the GPU had no room for this team. Splitting SHMEM_TEAM_WORLD makes more");
   }
   collectives::check(port, team, request);

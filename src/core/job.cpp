@@ -41,7 +41,8 @@ Job::Job(Bootstrap& bootstrap, Options options)
       inline_calls_(options.inline_calls),
       globals_(peers_),
       host_heap_(peers_),
-      teams_(peers_, host_heap_) {
+      teams_(peers_, host_heap_),
+      notice_(static_cast<Notice*>(host_heap_.allocate(sizeof(Notice), 1, Heap::Owner::library))) {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, after_fork_in_child);
 
   follow(Segment::host_heap, host_heap_, [this] { publish_extent(); });

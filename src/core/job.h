@@ -9,6 +9,7 @@
 #include "weft/core/globals.h"
 #include "weft/core/gpu_side.h"
 #include "weft/core/host_heap.h"
+#include "weft/core/muster.h"
 #include "weft/core/teams.h"
 #include "weft/wire/operation.h"
 
@@ -54,6 +55,7 @@ class Job {
   Peers& peers() { return peers_; }
   Contexts& contexts() { return contexts_; }
   Teams& teams() { return teams_; }
+  Notice& notice() const { return *notice_; }
   ActiveSets& active_sets() { return active_sets_; }
 
   const SegmentMap& map(Segment segment) const;
@@ -84,6 +86,7 @@ class Job {
   HostHeap host_heap_;
   Contexts contexts_;
   Teams teams_;
+  Notice* notice_;
   ActiveSets active_sets_;
   std::unique_ptr<GpuSide> gpu_side_;
   std::unique_ptr<Far> far_;  // last, as it uses the memory of all the rest

@@ -48,7 +48,7 @@ TeamPool::TeamPool(Peers& peers, Heap& heap, Segment segment)
   table_.slots = heap.map().base() + addresses_.offset + roomy_area();
   table_.slot_bytes = sizes_.slot_bytes;
   open(segment == Segment::gpu_heap ? roomy_area() + kSpareBytes : addresses_.bytes);
-  if (table_.count <= SHMEMX_TEAM_NODE) throw Error("the heap has too few addresses for the predefined teams");
+  if (table_.count < WEFT_PREDEFINED_TEAMS) throw Error("the heap has too few addresses for the predefined teams");
 }
 
 void TeamPool::open(std::size_t bytes) {

@@ -19,6 +19,13 @@ Teams::Teams(Peers& peers, Heap& host_heap) : peers_(peers), host_(peers, host_h
   install(reserve(SHMEM_TEAM_WORLD, false), std::move(world), 0);
   install(reserve(SHMEM_TEAM_SHARED, false), peers.near(), 0);
   install(reserve(SHMEMX_TEAM_NODE, false), peers.neighbours().pes(), 0);
+
+  std::vector<int> same_rank;
+  std::map<int, int> seen_on_host;
+  for (int pe = 0; pe < peers.n_pes(); ++pe) {
+    if (seen_on_host[peers.neighbours().hosts()[pe]]++ == peers.local_rank()) same_rank.push_back(pe);
+  }
+  install(reserve(SHMEMX_TEAM_SAME_MYPE_NODE, false), std::move(same_rank), 0);
 }
 
 void Teams::attach(GpuSide& gpu) {

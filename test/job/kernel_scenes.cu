@@ -1,6 +1,5 @@
 // Short programs with kernels, for tests that watch a whole job from outside. The argument names one.
-#include <shmem.h>
-#include <shmemx.h>
+#include <nvshmem.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -17,6 +16,23 @@ __global__ void leave(int* never, int status) {
   shmem_int_wait_until(never, SHMEM_CMP_NE, 0);
 }
 
+// The GPU is chosen after init, by the rank on the host.
+void start_as_nvshmem_programs_do() {
+  const int before = nvshmemx_init_status();
+  nvshmem_init();
+  const int bootstrapped = nvshmemx_init_status();
+  cudaSetDevice(2 - nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE));
+  int* const box = static_cast<int*>(nvshmem_calloc(1, sizeof(int)));
+  put<<<1, 1>>>(box, 1 - nvshmem_my_pe());
+  cudaDeviceSynchronize();
+  nvshmem_barrier_all();
+  int device = -1;
+  cudaGetDevice(&device);
+  std::printf("GPU %d got %d, status %d %d %d\n", device, nvshmem_int_g(box, nvshmem_my_pe()), before, bootstrapped, nvshmemx_init_status());
+  nvshmem_finalize();
+  std::exit(0);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -24,6 +40,7 @@ int main(int argc, char** argv) {
   const long long number = argc > 2 ? std::atoll(argv[2]) : -1;
   if (scene == "device" && number >= 0) cudaSetDevice(static_cast<int>(number));
   if (scene == "before-init") put<<<1, 8>>>(nullptr, 0);
+  if (scene == "nvshmem") start_as_nvshmem_programs_do();
 
   shmem_init();
   int* const box = static_cast<int*>(shmemx_device_calloc(16, sizeof(int)));
@@ -36,6 +53,10 @@ int main(int argc, char** argv) {
   if (scene == "misaligned") add<<<1, 1>>>(reinterpret_cast<long*>(box + 1));
   if (scene == "stream-pe") shmemx_int_put_on_stream(box, box + 1, 1, 9, nullptr);
   if (scene == "stream-pageable") shmemx_int_put_on_stream(box, &pageable, 1, 0, nullptr);
+  if (cudaStream_t stream = nullptr; scene == "capture" && cudaStreamCreate(&stream) == cudaSuccess) {
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    shmem_free(box);
+  }
   if (scene == "exit") leave<<<1, 2>>>(box, static_cast<int>(number));
   if (scene == "device") {
     int device = -1;

@@ -104,6 +104,11 @@ TEST(Gpu, PesSpreadOverTheGpusUnlessTheProgramChose) {
               UnorderedElementsAre("PE 0 has GPU 2", "PE 1 has GPU 2"));
 }
 
+TEST(Gpu, NvshmemProgramChoosesAfterInit) {
+  const Outcome outcome = kernels({"nvshmem"}, {"SIMT_DEVICES=3"});
+  EXPECT_THAT(lines_with(outcome.out, ""), UnorderedElementsAre("GPU 2 got 1, status 0 1 2", "GPU 1 got 1, status 0 1 2")) << outcome;
+}
+
 TEST(Gpu, CudaBuildWithNoGpuNamesTheCpuBackend) {
   if (std::getenv("TEST_CUDA_SCENES") == nullptr) GTEST_SKIP() << "built without CUDA";
   const Outcome outcome = play("TEST_CUDA_SCENES", 2, {"none"}, {"CUDA_VISIBLE_DEVICES=-1"});

@@ -1,6 +1,7 @@
 # Suites with kernels, built for each backend as kernel_suites[name][backend].
 kernel_suite_sources = {
-  'p2p': ['transfer_test.cu', 'atomic_test.cu', 'sync_test.cu', 'host_access_test.cu', 'stream_test.cu', 'extension_test.cu'],
+  'p2p': ['transfer_test.cu', 'atomic_test.cu', 'sync_test.cu', 'host_access_test.cu', 'stream_test.cu',
+          'extension_test.cu', 'litmus_test.cu', 'nvshmem_test.cu'],
 }
 
 kernel_suites = {}

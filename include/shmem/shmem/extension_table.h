@@ -55,13 +55,17 @@
                  (sig_addr, cmp, cmp_value), wait_all(sig_addr, 1, NULL, cmp, cmp_value)) \
   F(P, void, , , _quiet_on_stream, (struct CUstream_st* stream), (stream), quiet())
 
-/* On the host: other ways to start, and kernels that were loaded by hand. */
+/* On the host: other ways to start a job or a team, and kernels that were loaded by hand. */
 #define WEFT_SET_UP_EXTENSIONS(F, P) \
   F(P, int, , , _get_uniqueid, (shmemx_uniqueid_t* id), (id), get_unique_id(id)) \
   F(P, int, , , _set_attr_uniqueid_args, (int rank, int nranks, const shmemx_uniqueid_t* id, shmemx_init_attr_t* attr), \
     (rank, nranks, id, attr), set_unique_id(rank, nranks, id, attr)) \
   F(P, int, , , _set_attr_mpi_comm_args, (void* mpi_comm, shmemx_init_attr_t* attr), (mpi_comm, attr), \
     set_communicator(mpi_comm, attr)) \
+  F(P, int, , , _team_get_uniqueid, (uint64_t* id), (id), new_team_id(id)) \
+  F(P, int, , , _team_join, \
+    (uint64_t id, int npes, int rank, const shmem_team_config_t* config, long config_mask, shmem_team_t* team), \
+    (id, npes, rank, config, config_mask, team), join_team(id, npes, rank, config, config_mask, team)) \
   F(P, void, , , _refresh, (void), (), refresh_views()) \
   F(P, int, , , _cumodule_init, (struct CUmod_st* handle), (handle), attach_module(handle, false)) \
   F(P, int, , , _cumodule_finalize, (struct CUmod_st* handle), (handle), detach_module(handle)) \

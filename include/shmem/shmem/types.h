@@ -35,6 +35,8 @@ typedef int shmem_team_t;
 #define SHMEM_TEAM_WORLD 0
 #define SHMEM_TEAM_SHARED 1
 #define SHMEMX_TEAM_NODE 2
+#define SHMEMX_TEAM_SAME_MYPE_NODE 3
+#define WEFT_PREDEFINED_TEAMS 4
 
 typedef struct {
   int num_contexts;

@@ -1,0 +1,2 @@
+/* nvshmem.h has all of NVSHMEM's names. */
+#include "nvshmem.h"
