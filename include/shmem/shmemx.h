@@ -55,7 +55,8 @@ WEFT_COLLECTIVE_EXTENSIONS(WEFT_PLAIN, WEFT_DEFINE_EXTENSION, shmemx)
 WEFT_COLLECTIVE_EXTENSIONS(WEFT_PLAIN, WEFT_DEFINE_FOR_GROUPS, shmemx)
 
 template <class Calls = ::weft::device::KernelCalls<::weft::device::Block>>
-__device__ int shmemx_double2_maxloc_reduce_block(shmem_team_t team, double2* dest, const double2* source, size_t nelems) {
+__device__ int shmemx_double2_maxloc_reduce_block(shmem_team_t team, double2* dest, const double2* source,
+                                                  size_t nelems) {
   const Calls calls(::weft::device::KernelPort("shmemx_double2_maxloc_reduce_block"));
   return ::weft::collectives::maxloc<::weft::device::Block>(calls, team, dest, source, nelems);
 }

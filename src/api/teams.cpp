@@ -103,7 +103,8 @@ int new_team_id(uint64_t* id) {
 }
 
 int join_team(uint64_t id, int size, int rank, const shmem_team_config_t* config, long mask, shmem_team_t* team) {
-  if (size > n_pes() || rank < 0 || rank >= size) throw Error("a team of {} in a job of {} has no rank {}", size, n_pes(), rank);
+  if (size > n_pes() || rank < 0 || rank >= size)
+    throw Error("a team of {} in a job of {} has no rank {}", size, n_pes(), rank);
   static std::mutex one_notice;
   const std::lock_guard lock(one_notice);
   core::Muster muster(Job::current().notice(), id, size, rank);
@@ -121,7 +122,8 @@ void destroy_team(shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return;
   HostPort().team(team);
   if (team < WEFT_PREDEFINED_TEAMS) {
-    constexpr std::array kNames{"SHMEM_TEAM_WORLD", "SHMEM_TEAM_SHARED", "SHMEMX_TEAM_NODE", "SHMEMX_TEAM_SAME_MYPE_NODE"};
+    constexpr std::array kNames{"SHMEM_TEAM_WORLD", "SHMEM_TEAM_SHARED", "SHMEMX_TEAM_NODE",
+                                "SHMEMX_TEAM_SAME_MYPE_NODE"};
     throw Error("{} cannot be destroyed", kNames.at(team));
   }
   Job& job = Job::current();

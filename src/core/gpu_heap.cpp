@@ -60,6 +60,8 @@ void GpuHeap::back(Range chunk) {
   try {
     Descriptor mine;
     peers().agree([&] {
+      // Mapping waits for running kernels, and could hold up the engine's copies that they are waiting for.
+      gpu_.wait_until_idle();
       mine = gpu_.create(map().base() + chunk.offset, chunk.bytes);
       mapped.push_back(my_pe);
     });

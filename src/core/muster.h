@@ -12,9 +12,9 @@ namespace weft::core {
 
 // Symmetric, and zero at first.
 struct Notice {
-  std::uint64_t stamp;   // the group's number plus the round; written last, by the owner
-  std::uint64_t value;   // by the owner
-  std::uint64_t readers; // added to by each member that has read the value
+  std::uint64_t stamp;    // the group's number plus the round; written last, by the owner
+  std::uint64_t value;    // by the owner
+  std::uint64_t readers;  // added to by each member that has read the value
 };
 
 class Muster {

@@ -5,6 +5,7 @@
 namespace weft::gpu {
 
 void Device::start_collective(const collectives::Request& request, std::size_t bytes, CUstream_st* stream) {
+  const Current current(*this);
   check(launch_collective(request, bytes, multiprocessors_, stream), "launch the collective");
 }
 

@@ -38,15 +38,19 @@ Device::Device(int device) : device_(device), info_(describe(device)) {
   check(cuMemGetAllocationGranularity(&granule_, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
         "query the GPU's page size");
   multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  needs_flush_ =
-      attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING) < CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER &&
-      (attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS) &
-       CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST) != 0;
+  write_ordering_ = attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING);
+
+  // Otherwise cudaMemcpy and cudaMemset may return before their bytes are there for a peer, or for stream_.
+  unsigned flags = 0;
+  check(cuCtxGetFlags(&flags), "query the GPU's context");
+  check(cuCtxSetFlags(flags | CU_CTX_SYNC_MEMOPS), "make CUDA's copies synchronous");
 
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "query stream priorities");
-  check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, highest), "create a stream");
+  for (cudaStream_t* stream : {&stream_, &atomics_stream_}) {
+    check(cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, highest), "create a stream");
+  }
   for (const OwnUnit& unit : own_units()) check(unit.load(), "load Weft's kernels");
   fetched_ = static_cast<std::uint64_t*>(allocate_pinned(sizeof(std::uint64_t)));
 }
@@ -54,6 +58,7 @@ Device::Device(int device) : device_(device), info_(describe(device)) {
 Device::~Device() {
   const Current current(*this);
   cudaStreamDestroy(stream_);
+  cudaStreamDestroy(atomics_stream_);
   for (cudaStream_t stream : idle_streams_) cudaStreamDestroy(stream);
   for (void* memory : allocated_) cudaFree(memory);
   for (void* memory : pinned_) cudaFreeHost(memory);
@@ -114,21 +119,32 @@ void Device::copy_strided(void* to, const void* from, const Strides& strides) {
 std::uint64_t Device::atomic(const Atomic& request, void* word) {
   const Current current(*this);
   const std::lock_guard lock(fetched_lock_);
-  finish(launch_atomic(request, word, fetched_, stream_), "apply an atomic to GPU memory");
+  check(launch_atomic(request, word, fetched_, atomics_stream_), "launch an atomic on GPU memory");
+  check(cudaStreamSynchronize(atomics_stream_), "apply an atomic to GPU memory");
   return *fetched_;
 }
 
+bool Device::orders_network_writes() {
+  return write_ordering_ >=
+         (has_peers_ ? CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES : CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER);
+}
+
 void Device::flush_network_writes() {
-  if (!needs_flush_) return;
+  if (orders_network_writes()) return;
   const Current current(*this);
-  check(cuFlushGPUDirectRDMAWrites(CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX,
-                                   CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER),
+  check(cuFlushGPUDirectRDMAWrites(
+            CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX,
+            has_peers_ ? CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES : CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER),
         "flush the network card's writes");
 }
 
 void Device::wait_until_idle() {
   const Current current(*this);
-  check(cudaDeviceSynchronize(), "finish the GPU's work");
+  const cudaError_t result = cudaDeviceSynchronize();
+  if (result == cudaErrorStreamCaptureUnsupported) {
+    throw Error("this call waits for the GPU, which CUDA forbids while a stream is being captured");
+  }
+  check(result, "finish the GPU's work");
 }
 
 }  // namespace weft::gpu

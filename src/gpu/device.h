@@ -1,6 +1,7 @@
 // One GPU, through CUDA's API.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "weft/base/gpu.h"
@@ -37,7 +38,7 @@ class Device final : public Gpu {
   void copy_strided(void* to, const void* from, const Strides& strides) override;
   std::uint64_t atomic(const Atomic& request, void* word) override;
   void flush_network_writes() override;
-  bool orders_network_writes() override { return !needs_flush_; }
+  bool orders_network_writes() override;
 
   void wait_until_idle() override;
   void publish(const KernelView& view, std::span<const Unit* const> units) override;
@@ -76,9 +77,12 @@ class Device final : public Gpu {
   CUcontext context_ = nullptr;
   std::size_t granule_ = 0;
   int multiprocessors_ = 0;
-  bool needs_flush_ = false;
-  cudaStream_t stream_ = nullptr;  // non-blocking, and never given work that waits
+  int write_ordering_ = 0;
+  std::atomic<bool> has_peers_ = false;  // which read this GPU's memory themselves
+  cudaStream_t stream_ = nullptr;        // non-blocking, and never given work that waits
 
+  // An atomic needs room for one thread, and copies must not wait behind it for that.
+  cudaStream_t atomics_stream_ = nullptr;
   std::mutex fetched_lock_;
   std::uint64_t* fetched_ = nullptr;  // pinned; written by the atomic kernel
 

@@ -74,6 +74,7 @@ void Device::map(char* at, std::size_t bytes, const Descriptor& memory) {
                                        CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR),
         "import a peer's GPU memory");
   map_handle(at, bytes, handle.value);
+  has_peers_ = true;
 }
 
 void Device::unmap(char* at, std::size_t bytes) noexcept {

@@ -13,16 +13,29 @@ bool Device::kernels_reach(const void* address) {
 }
 
 void Device::enqueue(const StreamTransfer& order, CUstream_st* stream) {
+  const Current current(*this);
   // Four blocks on each multiprocessor fill the memory system, and leave it room for the program's kernels.
   check(launch(order, 4 * multiprocessors_, stream), "launch the transfer");
 }
 
-void Device::enqueue(const StreamValue& order, CUstream_st* stream) { check(launch(order, stream), "launch the put"); }
+void Device::enqueue(const StreamValue& order, CUstream_st* stream) {
+  const Current current(*this);
+  check(launch(order, stream), "launch the put");
+}
 
-void Device::enqueue(const StreamWait& order, CUstream_st* stream) { check(launch(order, stream), "launch the wait"); }
+void Device::enqueue(const StreamWait& order, CUstream_st* stream) {
+  const Current current(*this);
+  check(launch(order, stream), "launch the wait");
+}
 
-void Device::enqueue_quiet(CUstream_st* stream) { check(launch_quiet(stream), "launch the quiet"); }
+void Device::enqueue_quiet(CUstream_st* stream) {
+  const Current current(*this);
+  check(launch_quiet(stream), "launch the quiet");
+}
 
-void Device::wait_for(CUstream_st* stream) { check(cudaStreamSynchronize(stream), "wait for the stream"); }
+void Device::wait_for(CUstream_st* stream) {
+  const Current current(*this);
+  check(cudaStreamSynchronize(stream), "wait for the stream");
+}
 
 }  // namespace weft::gpu

@@ -82,6 +82,9 @@ void finish_now(Stream& stream, const Work& work) {
   work();
 }
 
+// Under CU_CTX_SYNC_MEMOPS a synchronous call always waits for its work.
+bool must_finish(Call call) { return call == Call::synchronous && context_stack().top()->syncs_memory_operations; }
+
 void start(Copy copy, cudaMemcpyKind kind, cudaStream_t handle, Call call) {
   constexpr std::size_t largest_copy_by_words = 16 << 10;
   const auto stream = find_stream(handle);
@@ -97,7 +100,8 @@ void start(Copy copy, cudaMemcpyKind kind, cudaStream_t handle, Call call) {
   const bool within_gpu = to == Place::gpu && from == Place::gpu;
   const bool within_host = to != Place::gpu && from != Place::gpu;
   const bool captured = capture_status(*stream) != cudaStreamCaptureStatusNone;
-  if (!captured && !within_gpu && (call == Call::synchronous || to == Place::pageable || within_host)) {
+  if (!captured &&
+      (must_finish(call) || (!within_gpu && (call == Call::synchronous || to == Place::pageable || within_host)))) {
     finish_now(*stream, copy);
   } else if (captured || from != Place::pageable) {
     enqueue(*stream, copy);
@@ -123,7 +127,7 @@ void fill(void* to, int value, std::size_t bytes, cudaStream_t handle, Call call
   if (bytes == 0) return;
   const Place place = place_of(check_range(to, bytes, PROT_WRITE), true);
   const Work work = [=] { std::memset(to, value, bytes); };
-  if (call == Call::synchronous && place == Place::pinned) return finish_now(*stream, work);
+  if (must_finish(call) || (call == Call::synchronous && place == Place::pinned)) return finish_now(*stream, work);
   enqueue(*stream, work);
 }
 

@@ -42,6 +42,7 @@ struct Device {
   std::atomic<std::uint64_t> enabled_peers = 0;
   std::atomic<int> retains = 0;
   std::atomic<bool> used_by_runtime = false;
+  std::atomic<bool> syncs_memory_operations = false;
 
   bool has_failed() const { return error.load(std::memory_order_relaxed) != cudaSuccess; }
   void throw_if_failed() const;

@@ -225,6 +225,16 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return driver_call([&] { output(device) = existing(context_stack().top()).ordinal; });
 }
 
+CUresult cuCtxGetFlags(unsigned* flags) {
+  return driver_call(
+      [&] { output(flags) = existing(context_stack().top()).syncs_memory_operations ? CU_CTX_SYNC_MEMOPS : 0; });
+}
+
+CUresult cuCtxSetFlags(unsigned flags) {
+  return driver_call(
+      [&] { existing(context_stack().top()).syncs_memory_operations = (flags & CU_CTX_SYNC_MEMOPS) != 0; });
+}
+
 CUresult cuFlushGPUDirectRDMAWrites(CUflushGPUDirectRDMAWritesTarget /*target*/,
                                     CUflushGPUDirectRDMAWritesScope /*scope*/) {
   return driver_call([&] {

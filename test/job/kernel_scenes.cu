@@ -28,7 +28,8 @@ void start_as_nvshmem_programs_do() {
   nvshmem_barrier_all();
   int device = -1;
   cudaGetDevice(&device);
-  std::printf("GPU %d got %d, status %d %d %d\n", device, nvshmem_int_g(box, nvshmem_my_pe()), before, bootstrapped, nvshmemx_init_status());
+  std::printf("GPU %d got %d, status %d %d %d\n", device, nvshmem_int_g(box, nvshmem_my_pe()), before, bootstrapped,
+              nvshmemx_init_status());
   nvshmem_finalize();
   std::exit(0);
 }

@@ -106,7 +106,9 @@ TEST(Gpu, PesSpreadOverTheGpusUnlessTheProgramChose) {
 
 TEST(Gpu, NvshmemProgramChoosesAfterInit) {
   const Outcome outcome = kernels({"nvshmem"}, {"SIMT_DEVICES=3"});
-  EXPECT_THAT(lines_with(outcome.out, ""), UnorderedElementsAre("GPU 2 got 1, status 0 1 2", "GPU 1 got 1, status 0 1 2")) << outcome;
+  EXPECT_THAT(lines_with(outcome.out, ""),
+              UnorderedElementsAre("GPU 2 got 1, status 0 1 2", "GPU 1 got 1, status 0 1 2"))
+      << outcome;
 }
 
 TEST(Gpu, CudaBuildWithNoGpuNamesTheCpuBackend) {

@@ -60,7 +60,7 @@ INSTANTIATE_TEST_SUITE_P(
                     with_gpu("range", "shmemx_int_get_block in a kernel: the 1 TiB at .* end of the GPU heap"),
                     with_gpu("misaligned", "shmem_long_atomic_add in a kernel: .* not aligned to 8 bytes"),
                     with_gpu("capture", "shmem_free: .* while a stream is being captured"),
- with_gpu("stream-pe", "shmemx_int_put_on_stream: there is no PE 9"),
+                    with_gpu("stream-pe", "shmemx_int_put_on_stream: there is no PE 9"),
                     with_gpu("stream-pageable", "shmemx_int_put_on_stream: a stream cannot reach 0x"),
                     with_gpu("before-init", "shmem_int_p in a kernel: called before shmem_init")));
 

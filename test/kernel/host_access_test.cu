@@ -1,4 +1,6 @@
 // The host's calls on GPU memory, and the GPU heap itself.
+#include <thread>
+
 #include "kernel/support.cuh"
 
 namespace weft::test {
@@ -25,6 +27,23 @@ TEST(HostOnGpu, TransfersBetweenAllKindsOfMemory) {
   EXPECT_EQ(second.read(), mine);
   EXPECT_EQ(third.read(), mine);
   EXPECT_EQ(cudaFree(plain), cudaSuccess);
+}
+
+TEST(HostOnGpu, SeesWhatCudasOwnSynchronousCallsWrote) {
+  constexpr std::size_t kBytes = 1 << 20;
+  const OnGpu<char> box(2 * kBytes);
+  for (char round = 1; round < 10; ++round) {
+    ASSERT_EQ(cudaMemset(box.get(), round, kBytes), cudaSuccess);
+    ASSERT_EQ(cudaMemcpy(box.get() + kBytes, box.get(), kBytes, cudaMemcpyDeviceToDevice), cudaSuccess);
+    EXPECT_EQ(shmem_char_g(box.get() + 2 * kBytes - 1, shmem_my_pe()), round);
+  }
+}
+
+TEST(HostOnGpu, AnyThreadUsesThePesGpuForStreamCalls) {
+  const OnGpu<int> box;
+  std::thread([&] { shmemx_int_p_on_stream(box.get(), 3, next_pe(), nullptr); }).join();
+  finish_kernels();
+  EXPECT_EQ(box.read()[0], 3);
 }
 
 TEST(HostOnGpu, Strides) {

@@ -43,13 +43,13 @@ struct Pe {
   __host__ __device__ void await(long round) const { shmem_long_wait_until(&cells->flag, SHMEM_CMP_GE, round); }
 };
 
-#define LITMUS(Name) \
-  struct Name {      \
-    template <class Pe> \
+#define LITMUS(Name)                                                        \
+  struct Name {                                                             \
+    template <class Pe>                                                     \
     __host__ __device__ static void round(Pe pe, Cells* cells, long round); \
-  };                 \
-  TEST(Litmus, Name) { on_every_side<Name>(); } \
-  template <class Pe> \
+  };                                                                        \
+  TEST(Litmus, Name) { on_every_side<Name>(); }                             \
+  template <class Pe>                                                       \
   __host__ __device__ void Name::round(Pe pe, Cells* cells, long round)
 
 template <class Litmus>

@@ -7,7 +7,8 @@
 namespace weft::test {
 namespace {
 
-static_assert(NVSHMEM_TEAM_INVALID == -1 && NVSHMEM_TEAM_WORLD == 0 && NVSHMEM_TEAM_SHARED == 1 && NVSHMEMX_TEAM_NODE == 2);
+static_assert(NVSHMEM_TEAM_INVALID == -1 && NVSHMEM_TEAM_WORLD == 0 && NVSHMEM_TEAM_SHARED == 1 &&
+              NVSHMEMX_TEAM_NODE == 2);
 static_assert(NVSHMEM_SIGNAL_SET == 9 && NVSHMEM_SIGNAL_ADD == 10 && NVSHMEM_CMP_GT == 2 && NVSHMEM_CMP_GE == 5);
 static_assert(sizeof(nvshmemx_uniqueid_t) == 128);
 
@@ -55,7 +56,9 @@ TEST(Nvshmem, HostsBarrierMeetsAKernels) {
   EXPECT_EQ(box.read()[0], 7);
 }
 
-__global__ void locate_maxima(double2* pairs) { nvshmemx_double2_maxloc_reduce_block(NVSHMEM_TEAM_WORLD, pairs, pairs, 3); }
+__global__ void locate_maxima(double2* pairs) {
+  nvshmemx_double2_maxloc_reduce_block(NVSHMEM_TEAM_WORLD, pairs, pairs, 3);
+}
 
 TEST(Nvshmem, MaxlocTakesTheLowestLocationOfEqualValues) {
   const double me = nvshmem_my_pe();
@@ -94,7 +97,8 @@ TEST(Nvshmem, EachHostLendsOnePeToATeamOfEqualLocalRanks) {
   local_rank.write({mine});
   shmem_barrier_all();
   for (int pe = 0; pe < nvshmem_n_pes(); ++pe) {
-    EXPECT_EQ(nvshmem_team_translate_pe(NVSHMEM_TEAM_WORLD, pe, NVSHMEMX_TEAM_SAME_MYPE_NODE) >= 0, shmem_int_g(local_rank.get(), pe) == mine);
+    EXPECT_EQ(nvshmem_team_translate_pe(NVSHMEM_TEAM_WORLD, pe, NVSHMEMX_TEAM_SAME_MYPE_NODE) >= 0,
+              shmem_int_g(local_rank.get(), pe) == mine);
   }
   EXPECT_EQ(nvshmem_sync(NVSHMEMX_TEAM_SAME_MYPE_NODE), 0);
 }

@@ -49,9 +49,9 @@ using KernelCalls = collectives::Calls<KernelPort, Group, collectives::InKernel>
   }
 
 #define WEFT_DEFINE_FOR_WARP_AND_BLOCK(P, R, C, N, op, params, args, body) \
-  WEFT_DEFINE_FOR_GROUP(P##C##N##op##_warp, Warp, R, params, body) \
+  WEFT_DEFINE_FOR_GROUP(P##C##N##op##_warp, Warp, R, params, body)         \
   WEFT_DEFINE_FOR_GROUP(P##C##N##op##_block, Block, R, params, body)
 
-#define WEFT_DEFINE_FOR_GROUPS(P, R, C, N, op, params, args, body) \
+#define WEFT_DEFINE_FOR_GROUPS(P, R, C, N, op, params, args, body)   \
   WEFT_DEFINE_FOR_WARP_AND_BLOCK(P, R, C, N, op, params, args, body) \
   WEFT_DEFINE_FOR_GROUP(P##C##N##op##_grid, Grid, R, params, body)

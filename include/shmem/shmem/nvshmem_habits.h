@@ -46,7 +46,8 @@ typedef struct {
 } nvshmemx_collective_launch_attr_t;
 
 /* The program's attributes, and the one that has CUDA refuse a grid that cannot be resident. */
-static inline int nvshmemx_collective_launch_attr(const nvshmemx_collective_launch_attr_t* attr, const void* func, void** args) {
+static inline int nvshmemx_collective_launch_attr(const nvshmemx_collective_launch_attr_t* attr, const void* func,
+                                                  void** args) {
   cudaLaunchAttribute attributes[32] = {};
   cudaLaunchConfig_t config = attr->cuda_config;
   if (config.numAttrs >= 32) return cudaErrorInvalidValue;
@@ -69,7 +70,9 @@ WEFT_ANYWHERE void nvshmem_info_get_version(int* major, int* minor) {
   *minor = NVSHMEM_MINOR_VERSION;
 }
 
-WEFT_ANYWHERE void nvshmem_info_get_name(char* name) { memcpy(name, NVSHMEM_VENDOR_STRING, sizeof(NVSHMEM_VENDOR_STRING)); }
+WEFT_ANYWHERE void nvshmem_info_get_name(char* name) {
+  memcpy(name, NVSHMEM_VENDOR_STRING, sizeof(NVSHMEM_VENDOR_STRING));
+}
 
 WEFT_ANYWHERE void nvshmemx_vendor_get_version_info(int* major, int* minor, int* patch) {
   *major = NVSHMEM_VENDOR_MAJOR_VERSION;
