@@ -36,6 +36,7 @@ WEFT_SHARED_CALLS(WEFT_DECLARE, shmem)
 #if defined(__OPTIMIZE__) && !defined(WEFT_NO_INLINE) && !defined(__CUDA_ARCH__)
 #include "shmem/inline_calls.h"
 WEFT_INLINE_CALLS(WEFT_DEFINE_INLINE)
+WEFT_INLINE_COPIES(WEFT_DEFINE_INLINE_COPY)
 #endif
 
 #if WEFT_KERNELS

@@ -55,7 +55,7 @@ class HostPort {
     return team_of(ctx_) == SHMEM_TEAM_WORLD ? pe : device::member_of(*this, team_of(ctx_), pe);
   }
 
-  char* locate(const void* address, std::size_t bytes, int pe) const {
+  [[gnu::always_inline]] char* locate(const void* address, std::size_t bytes, int pe) const {
     void* peer = nullptr;
     if (!WEFT_LIKELY(weft_host_find(&fast.windows, address, bytes, pe, &peer)))
       return locate_slowly(address, bytes, pe);

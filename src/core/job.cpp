@@ -10,6 +10,7 @@
 #include "weft/core/units.h"
 
 weft_host_windows weft_inline_windows;
+int weft_gpu_in_use;
 
 namespace weft::core {
 
@@ -22,6 +23,7 @@ const char* why_not_running = "called before shmem_init";
 void forget_job(const char* why) {
   fast = {};
   weft_inline_windows = {};
+  weft_gpu_in_use = 0;
   why_not_running = why;
 }
 
@@ -108,6 +110,7 @@ void Job::bind_gpu(const std::string& fallback) {
   follow(Segment::gpu_heap, gpu_side_->heap(), [this] { gpu_side_->publish(); });
   fast.gpu = &gpu_side_->gpu();
   teams_.attach(*gpu_side_);
+  platform::Host::store_relaxed(&weft_gpu_in_use, 1);
   if (gpu_side_->ring() != nullptr) {
     start_engine();
     far_->open(*gpu_side_);

@@ -23,7 +23,8 @@ WEFT_INLINE void transfer(const Port& port, Group group, void* dest, const void*
                           bool blocking) {
   const Transfer request{Way, blocking, pe, dest, source, bytes};
   group.sync();
-  if (!copy_directly<Way>(port, share_of(group), request)) port.transfer(group, request);
+  // The detour gets a copy, so that the direct path need not keep the request in memory.
+  if (!copy_directly<Way>(port, share_of(group), request)) port.transfer(group, Transfer(request));
   group.sync();
 }
 

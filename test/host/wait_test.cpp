@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <array>
 #include <set>
@@ -69,6 +70,18 @@ TEST(WaitSet, AnyComesToEveryElement) {
     found.insert(2 + shmem_int_test_any(flags.get() + 2, 2, nullptr, SHMEM_CMP_EQ, 0));
   }
   EXPECT_EQ(found, (std::set<size_t>{0, 1, 2, 3}));
+}
+
+// An inline get is a plain load, which a compiler would make once.
+TEST(Wait, ALoopOfGetsSeesAChange) {
+  const Symmetric<long> flag;
+  if (shmem_my_pe() == 0) {
+    usleep(2000);
+    shmem_long_p(flag.get(), 7, 0);
+  }
+  long seen = 0;
+  while (seen == 0) shmem_long_get(&seen, flag.get(), 1, 0);
+  EXPECT_EQ(seen, 7);
 }
 
 TEST(Barrier, NoPeLeavesBeforeAllHaveEntered) {

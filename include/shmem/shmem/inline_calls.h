@@ -1,4 +1,4 @@
-/* The host's scalar calls on a near PE, inline: a check, an add and one instruction.
+/* The host's scalar calls and contiguous copies on a near PE, inline: a check, an add, and one instruction or memcpy.
  *
  * They are gnu_inline, so no object file holds a copy, a pointer to one is the library's function, and a profiling
  * tool can define its own. Whatever fails the check goes to weft_call_NAME, which calls the exported shmem_NAME. */
@@ -47,6 +47,19 @@
   WEFT_SCALAR_TYPES(WEFT_INLINE_VALUE_ROWS, F) WEFT_EXTENDED_AMO_TYPES(WEFT_INLINE_EXTENDED_ROWS, F) \
   WEFT_AMO_TYPES(WEFT_INLINE_AMO_ROWS, F) WEFT_BITWISE_AMO_TYPES(WEFT_INLINE_BITWISE_ROWS, F)
 
+/* The same, but ending in (the peer's operand, the bytes in an element). */
+#define WEFT_INLINE_COPY_ROW(F, N, op, T, address, bytes) \
+  F(WEFT_NOTHING, N, op, T, (T* dest, const T* source, size_t nelems, int pe), (dest, source, nelems, pe), address, bytes)
+#define WEFT_INLINE_COPY_ROWS(F, N, W, T, bytes) \
+  WEFT_INLINE_COPY_ROW(F, N, _put##W, T, dest, bytes) WEFT_INLINE_COPY_ROW(F, N, _put##W##_nbi, T, dest, bytes) \
+  WEFT_INLINE_COPY_ROW(F, N, _get##W, T, source, bytes) WEFT_INLINE_COPY_ROW(F, N, _get##W##_nbi, T, source, bytes)
+#define WEFT_INLINE_TYPED_COPY_ROWS(F, N, T) WEFT_INLINE_COPY_ROWS(F, N, , T, sizeof(T))
+#define WEFT_INLINE_SIZED_COPY_ROWS(F, W, bytes) WEFT_INLINE_COPY_ROWS(F, , W, void, bytes)
+
+#define WEFT_INLINE_COPIES(F) \
+  WEFT_RMA_TYPES(WEFT_INLINE_TYPED_COPY_ROWS, F) WEFT_SIZES(WEFT_INLINE_SIZED_COPY_ROWS, F) \
+  WEFT_INLINE_SIZED_COPY_ROWS(F, mem, 1)
+
 #define WEFT_NOTHING_TYPE(T) void
 #define WEFT_NOTHING_RETURN (void)
 #define WEFT_VALUE_TYPE(T) T
@@ -64,6 +77,22 @@
       R##_RETURN result; \
     } else { \
       R##_RETURN weft_call##N##op args; \
+    } \
+  }
+
+/* The empty asm keeps the compiler from dropping, merging or hoisting a copy, as it could not a call. */
+#define WEFT_DEFINE_INLINE_COPY(R, N, op, T, params, args, address, bytes) \
+  WEFT_EXPORT void weft_call##N##op params; \
+  WEFT_ALWAYS_INLINE void shmem##N##op params { \
+    void* found = NULL; \
+    if (__builtin_expect(nelems - 1 < (size_t)__PTRDIFF_MAX__ / (bytes) && \
+                         !__atomic_load_n(&weft_gpu_in_use, __ATOMIC_RELAXED) && \
+                         weft_host_find(&weft_inline_windows, address, nelems * (bytes), pe, &found), 1)) { \
+      address = (T*)found; \
+      __builtin_memcpy(dest, source, nelems * (bytes)); \
+      __asm__ __volatile__("" : : : "memory"); \
+    } else { \
+      weft_call##N##op args; \
     } \
   }
 /* clang-format on */

@@ -36,6 +36,9 @@ extern "C" {
 /* What the inline calls read. Empty outside a job, and while a profiling tool has replaced one of them. */
 WEFT_EXPORT extern struct weft_host_windows weft_inline_windows;
 
+/* Once it is set, a copy's local operand may be memory that the CPU cannot touch. */
+WEFT_EXPORT extern int weft_gpu_in_use;
+
 #ifdef __cplusplus
 }
 #endif
