@@ -36,7 +36,8 @@ std::vector<Method> methods_for(Kind kind) {
 
 std::vector<Benchmark> make_catalogue() {
   std::vector<Benchmark> all;
-  for (const std::vector<Operation>& operations : {point_to_point_operations(), collective_operations()}) {
+  for (const std::vector<Operation>& operations :
+       {point_to_point_operations(), collective_operations(), reduction_operations()}) {
     for (const Operation& operation : operations) {
       for (const Method method : methods_for(operation.kind)) {
         all.push_back({fmt::format("{}{}", operation.name, naming_of(method).suffix), operation, method});

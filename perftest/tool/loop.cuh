@@ -26,10 +26,10 @@
 #define IN_KERNEL(...) __VA_ARGS__
 #endif
 
-// The form of shmem_NAME that `caller` uses together with its group.
-#define GROUP_CALL(name, ...)                                                                         \
+// The form of PREFIX_NAME that `caller` uses together with its group.
+#define GROUP_CALL(prefix, name, ...)                                                                 \
   do {                                                                                                \
-    if constexpr (S == Scope::host || S == Scope::thread) shmem_##name(__VA_ARGS__);                  \
+    if constexpr (S == Scope::host || S == Scope::thread) prefix##_##name(__VA_ARGS__);               \
     if constexpr (S == Scope::stream) ON_HOST(shmemx_##name##_on_stream(__VA_ARGS__, caller.stream)); \
     if constexpr (S == Scope::warp) IN_KERNEL(shmemx_##name##_warp(__VA_ARGS__));                     \
     if constexpr (S == Scope::block) IN_KERNEL(shmemx_##name##_block(__VA_ARGS__));                   \

@@ -42,6 +42,7 @@ Plan plan_for(const Case& subject, const Options& options) {
   if (subject.scope >= Scope::block) plan.threads = options.threads.value_or(defaults.threads);
   plan.gpu_heap = subject.heap == Heap::gpu;
   plan.bytes = subject.bytes;
+  plan.invoke = subject.benchmark->operation.invoke;
   return plan;
 }
 
@@ -53,12 +54,16 @@ class Experiment {
         options_(options),
         plan_(plan_for(subject, options)),
         callers_(subject.benchmark->is_per_thread() ? std::size_t(plan_.blocks) * plan_.threads : 1),
-        span_(std::max<std::size_t>(subject.bytes * callers_ * (operation().per_pe ? plan_.pes : 1), 1)),
+        span_(std::max<std::size_t>(
+            subject.bytes * callers_ * operation().stride * (operation().per_pe ? plan_.pes : 1), 1)),
         source_(span_, subject.heap),
         dest_(span_, subject.heap),
         words_(callers_, subject.heap),
+        counts_(2 * plan_.pes, subject.heap),
         fetched_(callers_, subject.scope == Scope::host ? Heap::host : Heap::gpu) {
     source_.write(operation().source(plan_.me, span_));
+    counts_.write(std::vector<std::size_t>(plan_.pes, subject.bytes));
+    plan_.counts = counts_.get();
     plan_.source = source_.get();
     plan_.dest = dest_.get();
     plan_.words = words_.get();
@@ -136,6 +141,7 @@ class Experiment {
   Symmetric<char> source_;
   Symmetric<char> dest_;
   Symmetric<std::uint64_t> words_;
+  Symmetric<std::size_t> counts_;
   Symmetric<std::uint64_t> fetched_;
   bool mapped_ = false;
 };

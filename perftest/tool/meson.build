@@ -2,7 +2,8 @@
 perftest_options = static_library('perftest_options', 'options.cpp',
   dependencies: [base_dep, dependency('CLI11')],
   override_options: ['optimization=0'])
-perftest_main = static_library('perftest_main', 'catalogue.cpp', 'main.cpp', 'measure.cpp', 'report.cpp', 'selection.cpp',
+perftest_main = static_library('perftest_main', 'catalogue.cpp', 'main.cpp', 'measure.cpp', 'reductions.cpp', 'report.cpp',
+  'selection.cpp',
   dependencies: base_dep,
   override_options: ['optimization=1'])
 

@@ -7,11 +7,18 @@
 #include <string_view>
 #include <vector>
 
+struct CUstream_st;
+
 namespace weft::perftest {
 
 // Who makes the calls.
 enum class Scope { host, stream, thread, warp, block, grid };
 inline constexpr std::array<std::string_view, 6> kScopeNames{"host", "stream", "thread", "warp", "block", "grid"};
+
+struct Plan;
+
+// Makes one call, on the stream if one is given.
+using Invoke = void (*)(const Plan& plan, CUstream_st* stream);
 
 // One PE's part in one run of `samples` batches of calls.
 struct Plan {
@@ -31,7 +38,9 @@ struct Plan {
   const char* source;      // symmetric
   std::uint64_t* words;    // symmetric and zero at first, one for each calling thread
   std::uint64_t* fetched;  // one for each calling thread, which can store to it
+  std::size_t* counts;     // symmetric: `bytes` for each PE, then room for as many counts again
   std::ptrdiff_t to_peer;  // from a symmetric address to the peer's mapped copy, for bare forms
+  Invoke invoke;           // the operation's
 };
 
 // Returns the nanoseconds that each sample took.
@@ -82,10 +91,19 @@ struct Operation {
   std::string_view op{};
   std::size_t element = 1;
   std::vector<char> (*source)(int pe, std::size_t bytes) = marked_bytes;
+  Invoke invoke = nullptr;
+
+  int stride = 1;  // in elements, on both sides
 };
 
 std::vector<Operation> point_to_point_operations();
 std::vector<Operation> collective_operations();
+std::vector<Operation> reduction_operations();
+
+// The host and streams use the plan's `invoke`. Each type and operator is more machine code in a kernel, so kernels
+// have only sums of floats.
+enum class Fold { reduce, reducescatter, inscan, exscan };
+Timers fold_timers(Fold fold, bool is_float_sum);
 
 struct Backend {
   bool is_gpu;

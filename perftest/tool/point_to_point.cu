@@ -12,7 +12,7 @@ using std::uint64_t;
 // Only a ping-pong needs to know when a put has arrived.
 struct Put : Awaitable {
   ISSUE {
-    GROUP_CALL(putmem_nbi, plan.dest, plan.source, plan.bytes, plan.peer);
+    GROUP_CALL(shmem, putmem_nbi, plan.dest, plan.source, plan.bytes, plan.peer);
     if ((!plan.serves && !plan.answers) || caller.rank() != 0) return;
     if constexpr (S == Scope::stream) {
       caller.quiet();
@@ -25,7 +25,8 @@ struct Put : Awaitable {
 
 struct PutSignal : Awaitable {
   ISSUE {
-    GROUP_CALL(putmem_signal_nbi, plan.dest, plan.source, plan.bytes, plan.words, call, SHMEM_SIGNAL_SET, plan.peer);
+    GROUP_CALL(shmem, putmem_signal_nbi, plan.dest, plan.source, plan.bytes, plan.words, call, SHMEM_SIGNAL_SET,
+               plan.peer);
   }
 };
 
@@ -33,9 +34,9 @@ struct Get : Call {
   static constexpr bool kQuietLast = true;
   ISSUE {
     if (plan.pipelined) {
-      GROUP_CALL(getmem_nbi, plan.dest, plan.source, plan.bytes, plan.peer);
+      GROUP_CALL(shmem, getmem_nbi, plan.dest, plan.source, plan.bytes, plan.peer);
     } else {
-      GROUP_CALL(getmem, plan.dest, plan.source, plan.bytes, plan.peer);
+      GROUP_CALL(shmem, getmem, plan.dest, plan.source, plan.bytes, plan.peer);
     }
   }
 };

@@ -54,7 +54,7 @@ void check_choice(std::string_view flag, const std::string& chosen, std::string_
   std::set<std::string_view> choices;
   for (const Benchmark& benchmark : catalogue()) choices.insert(benchmark.operation.*field);
   choices.erase("");
-  if (choices.empty() || choices.contains(chosen)) return;
+  if (choices.contains(chosen)) return;
   throw Error("{} is \"{}\", but must be one of {}", flag, chosen, fmt::join(choices, ", "));
 }
 

@@ -1,5 +1,5 @@
 test('perftest',
-  executable('perftest_test', 'tool_test.cpp',
+  executable('perftest_test', 'tool_test.cpp', 'scripts_test.cpp',
     dependencies: [support_dep, gtest_main_dep],
     override_options: test_options),
   env: test_env + {

@@ -80,6 +80,17 @@ TEST(Perftest, SizesGrowByTheFactorAndEndOnTheLargest) {
   EXPECT_THAT(set_of(column(outcome.out, "samples")), ElementsAre("7"));
 }
 
+TEST(Perftest, ReductionsTakeATypeAndAnOperator) {
+  for (const char* type : {"int", "long", "float", "double"}) {
+    for (const char* op : {"sum", "prod", "min", "max"}) {
+      const Outcome outcome = perftest(
+          3, {"reduce", "--csv", "-d", type, "-o", op, "-s", "host,stream", "-e", "50", "-b", "50", "-n", "1"});
+      ASSERT_EQ(outcome.status, 0) << outcome;
+      EXPECT_THAT(set_of(column(outcome.out, "bytes")), ElementsAre(type[0] == 'i' || type[0] == 'f' ? "52" : "56"));
+    }
+  }
+}
+
 TEST(Perftest, JsonIsValidAndHoldsEveryPairOfTheMatrix) {
   const Outcome outcome = perftest(3, {"matrix", "--json", "-n", "3"});
   ASSERT_EQ(outcome.status, 0) << outcome;
@@ -112,6 +123,7 @@ TEST(Perftest, BadInputGetsOneLineThatNamesIt) {
       {{"-b", "2M", "-e", "1M"}, "above -e"},
       {{"-f", "1"}, "-f"},
       {{"-s", "lane"}, "lane"},
+      {{"-d", "quad"}, "-d is \"quad\", but must be one of "},
       {{"--peer", "2"}, "--peer is 2, but the PEs are 0 to 1"},
       {{"--json", "--csv"}, "excludes"},
       {{"put_bw", "-s", "warp", "--heap", "host"}, "put_bw has no form"},
