@@ -80,6 +80,25 @@ WEFT_NEW_CALLS(WEFT_RENAME_EXTENSION, nvshmemx)
 
 #if WEFT_KERNELS
 extern "C++" {
+#include "weft/device/nvshmem_port.h"
+
+namespace weft::device {
+
+/* A collective's buffers must be symmetric under either name. */
+struct WithKernelPort {
+  template <collectives::Pattern P, class Group, collectives::Number N, collectives::Operator Op>
+  WEFT_INLINE static void run(const KernelPort& port, const collectives::Request& request) {
+    collectives::InKernel::run<P, Group, N, Op>(port, request);
+  }
+};
+
+template <class Group>
+using nvshmem_calls = collectives::Calls<NvshmemPort, Group, WithKernelPort>;
+template <class Group>
+using nvshmemx_calls = nvshmem_calls<Group>;
+
+} /* namespace weft::device */
+
 WEFT_SHARED_CALLS(WEFT_DEFINE_FOR_BOTH_SIDES, nvshmem)
 WEFT_NVSHMEM_STANDARD_EXTENSIONS(WEFT_DEFINE_EXTENSION)
 WEFT_NVSHMEM_BARRIER(WEFT_DEFINE_EXTENSION, nvshmem)

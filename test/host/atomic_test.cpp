@@ -72,6 +72,8 @@ TEST(Atomic, DeprecatedNames) {
   EXPECT_EQ(shmem_long_cswap(&word, 8, 20, pe), 8);
   EXPECT_EQ(shmem_swap(&word, 30, pe), 20);
   EXPECT_EQ(shmem_long_fetch(&word, pe), 30);
+  static unsigned other = 2;
+  EXPECT_EQ(shmem_uint_finc(&other, pe), 2U);
 }
 
 TEST(Atomic, AllPesDrawEachTicketOnce) {

@@ -39,6 +39,25 @@ TEST(Nvshmem, CallsInKernelsOnStreamsAndOnTheHost) {
   nvshmem_free(values);
 }
 
+__global__ void address_own_pe(int* plain) {
+  const int me = nvshmem_my_pe();
+  nvshmem_int_p(plain, 4, me);
+  nvshmem_int_wait_until(plain, NVSHMEM_CMP_EQ, 4);
+  nvshmem_int_put(plain + 1, plain, 1, me);
+  nvshmem_fence();
+  nvshmem_int_atomic_inc(plain + 1, me);
+}
+
+TEST(Nvshmem, KernelAddressesItsOwnPeInAnyGpuMemory) {
+  int* plain = nullptr;
+  ASSERT_EQ(cudaMalloc(&plain, 2 * sizeof(int)), cudaSuccess);
+  address_own_pe<<<1, 1>>>(plain);
+  std::vector<int> values(2);
+  EXPECT_EQ(cudaMemcpy(values.data(), plain, 2 * sizeof(int), cudaMemcpyDeviceToHost), cudaSuccess);
+  EXPECT_EQ(values, (std::vector<int>{4, 5}));
+  EXPECT_EQ(cudaFree(plain), cudaSuccess);
+}
+
 __global__ void put_and_meet(int* box) {
   nvshmem_int_p(box, 7, next_in_kernel());
   nvshmem_barrier_all();

@@ -92,15 +92,15 @@ extern const char weft_no_shmem_call_takes_this_type;
 #define shmem_sum_exscan(...) WEFT_TEAM_GENERIC(WEFT_ARITHMETIC_BASE, _sum_exscan, __VA_ARGS__)
 
 /* Deprecated. */
-#define shmem_fetch(...) WEFT_GENERIC(WEFT_OLD_EXTENDED_AMO_TYPES, _fetch, __VA_ARGS__)
-#define shmem_set(...) WEFT_GENERIC(WEFT_OLD_EXTENDED_AMO_TYPES, _set, __VA_ARGS__)
-#define shmem_swap(...) WEFT_GENERIC(WEFT_OLD_EXTENDED_AMO_TYPES, _swap, __VA_ARGS__)
+#define shmem_fetch(...) WEFT_GENERIC(WEFT_EXTENDED_AMO_BASE, _fetch, __VA_ARGS__)
+#define shmem_set(...) WEFT_GENERIC(WEFT_EXTENDED_AMO_BASE, _set, __VA_ARGS__)
+#define shmem_swap(...) WEFT_GENERIC(WEFT_EXTENDED_AMO_BASE, _swap, __VA_ARGS__)
 
-#define shmem_add(...) WEFT_GENERIC(WEFT_SIGNED_TYPES, _add, __VA_ARGS__)
-#define shmem_fadd(...) WEFT_GENERIC(WEFT_SIGNED_TYPES, _fadd, __VA_ARGS__)
-#define shmem_inc(...) WEFT_GENERIC(WEFT_SIGNED_TYPES, _inc, __VA_ARGS__)
-#define shmem_finc(...) WEFT_GENERIC(WEFT_SIGNED_TYPES, _finc, __VA_ARGS__)
-#define shmem_cswap(...) WEFT_GENERIC(WEFT_SIGNED_TYPES, _cswap, __VA_ARGS__)
+#define shmem_add(...) WEFT_GENERIC(WEFT_AMO_BASE, _add, __VA_ARGS__)
+#define shmem_fadd(...) WEFT_GENERIC(WEFT_AMO_BASE, _fadd, __VA_ARGS__)
+#define shmem_inc(...) WEFT_GENERIC(WEFT_AMO_BASE, _inc, __VA_ARGS__)
+#define shmem_finc(...) WEFT_GENERIC(WEFT_AMO_BASE, _finc, __VA_ARGS__)
+#define shmem_cswap(...) WEFT_GENERIC(WEFT_AMO_BASE, _cswap, __VA_ARGS__)
 
 #define WEFT_FIFTH(first, second, third, fourth, fifth, ...) fifth
 #define shmem_signal_set(...) WEFT_FIFTH(__VA_ARGS__, shmem_ctx_signal_set, shmem_signal_set, 0)(__VA_ARGS__)

@@ -65,7 +65,7 @@
   FORM(F, P, void, N, _p, (T* dest, T value, int pe), (dest, value, pe), put_value(dest, value, pe)) \
   FORM(F, P, T, N, _g, (const T* source, int pe), (source, pe), get_value(source, pe))
 
-/* ---- Atomics. A deprecated name is the same row under another op. ---- */
+/* ---- Atomics. A deprecated name is the same row under another op, for every type, as in Sandia OpenSHMEM. ---- */
 
 #define WEFT_OP(name) ::weft::AtomicOp::name
 
@@ -186,8 +186,8 @@
   WEFT_BITWISE_AMO##K(WEFT_BITWISE_AMO_ROWS, WEFT_WITH_CTX, F, P) \
   WEFT_WAIT##K(WEFT_WAIT_ROWS, WEFT_PLAIN, F, P) \
   WEFT_WAIT##K(WEFT_WAIT_SET_ROWS, WEFT_PLAIN, F, P) \
-  WEFT_OLD_EXTENDED_AMO_TYPES(WEFT_OLD_EXTENDED_AMO_ROWS, WEFT_PLAIN, F, P) \
-  WEFT_SIGNED_TYPES(WEFT_OLD_AMO_ROWS, WEFT_PLAIN, F, P) \
+  WEFT_EXTENDED_AMO##K(WEFT_OLD_EXTENDED_AMO_ROWS, WEFT_PLAIN, F, P) \
+  WEFT_AMO##K(WEFT_OLD_AMO_ROWS, WEFT_PLAIN, F, P) \
   WEFT_OLD_WAIT_TYPES(WEFT_OLD_WAIT_ROWS, WEFT_PLAIN, F, P)
 
 /* On the host and in kernels. */

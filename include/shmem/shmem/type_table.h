@@ -53,7 +53,6 @@
 #define WEFT_RMA_BASE(X, ...) WEFT_SCALAR_BASE(X, __VA_ARGS__) X(__VA_ARGS__, _longdouble, long double)
 #define WEFT_RMA_TYPES(X, ...) WEFT_SCALAR_TYPES(X, __VA_ARGS__) X(__VA_ARGS__, _longdouble, long double)
 
-#define WEFT_OLD_EXTENDED_AMO_TYPES(...) WEFT_REAL_TYPES(__VA_ARGS__) WEFT_SIGNED_TYPES(__VA_ARGS__)
 #define WEFT_OLD_WAIT_TYPES(X, ...) X(__VA_ARGS__, _short, short) WEFT_SIGNED_TYPES(X, __VA_ARGS__)
 
 /* Extensions. These are incomplete types unless the program includes CUDA's headers, and are 2 bytes each. */
