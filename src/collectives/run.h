@@ -55,8 +55,8 @@ WEFT_INLINE void check(const Port& port, const TeamView& team, const Request& re
       port.fail({Fault::Kind::misaligned, 0, (dest & (needed - 1)) != 0 ? request.dest : request.source, needed});
     }
   }
-  const bool may_interleave =
-      pattern == Pattern::collect || pattern == Pattern::fcollect || pattern == Pattern::alltoalls;
+  // Programs in use run alltoall, for its timing alone, on buffers too short for it.
+  const bool may_interleave = pattern >= Pattern::collect && pattern <= Pattern::alltoalls;
   if (!may_interleave && dest != source) require_apart(port, request, written, read);
 }
 
