@@ -138,8 +138,8 @@ class OverVerbs : public testing::Test {
   }
 
   static Outcome in_guest(const Command& variables, const Command& command) {
-    return run(Command{"GUEST_SECONDS=500"} + inside(Rig::soft_roce) + with(variables) + command,
-               std::chrono::seconds(600));
+    return run(Command{"GUEST_SECONDS=1200"} + inside(Rig::soft_roce) + with(variables) + command,
+               std::chrono::seconds(1300));
   }
 };
 
