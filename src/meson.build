@@ -15,6 +15,7 @@ simt_dep = declare_dependency(link_with: simt_lib, include_directories: simt_inc
 subdir('base')
 subdir('bootstrap')
 subdir('transport')
+subdir('schedule')
 subdir('core')
 subdir('api')
 
@@ -45,6 +46,7 @@ endforeach
 
 subdir('tools/oshrun')
 subdir('tools/info')
+subdir('tools/schedule')
 
 # The public headers, and under weft/ those that kernels are compiled from.
 header_dir = get_option('includedir') / 'shmem'

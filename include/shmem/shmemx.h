@@ -8,6 +8,7 @@
 
 #if !defined(__CUDACC_RTC__)
 #include "shmem/init_attr.h"
+#include "shmem/schedule.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,6 +22,7 @@ extern "C" {
 
 WEFT_HOST_EXTENSIONS(WEFT_DECLARE, shmemx)
 WEFT_SET_UP_EXTENSIONS(WEFT_DECLARE, shmemx)
+WEFT_SCHEDULE_CALLS(WEFT_DECLARE, shmemx)
 WEFT_STREAM_CALLS(WEFT_DECLARE, shmemx)
 WEFT_STREAM_COLLECTIVES(WEFT_DECLARE, shmemx)
 

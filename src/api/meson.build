@@ -10,6 +10,7 @@ api_sources = files(
   'modules.cpp',
   'nvshmem_entries.cpp',
   'scalar_entries.cpp',
+  'schedules.cpp',
   'stream_calls.cpp',
   'teams.cpp',
   'transfer_entries.cpp')

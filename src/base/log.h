@@ -24,4 +24,7 @@ void log_debug(fmt::format_string<Args...> format, Args&&... args) {
 // "512 B", "3.1 MiB".
 std::string format_bytes(std::size_t bytes);
 
+// Text from outside, made fit to show: each control character, and each byte that is not UTF-8, becomes "?".
+std::string printable(std::string_view text);
+
 }  // namespace weft

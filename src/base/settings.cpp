@@ -124,6 +124,9 @@ std::vector<Row> table() {
       {"WEFT_VERBS_PKEY", "The partition key", "the port's first", integer(&Settings::verbs_pkey, 1, 0xffff)},
       {"WEFT_VERBS_SL", "The service level", "0", integer(&Settings::verbs_sl, 0, 15)},
 
+      {"WEFT_SCHEDULES", "An MSCCL file, or a folder of them, for the collectives that they match", "none",
+       text(&Settings::schedules)},
+
       {"WEFT_BOOTSTRAP_INTERFACE", "The network interface on which a unique id awaits its PEs",
        "the first that may lead to other hosts", text(&Settings::bootstrap_interface)},
       {"WEFT_PLUGIN_DIR", "The folder of Weft's plug-ins", "the library's folder", text(&Settings::plugin_dir)},

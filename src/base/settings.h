@@ -29,6 +29,8 @@ struct Settings {
   std::optional<int> verbs_pkey;
   std::optional<int> verbs_sl;
 
+  std::optional<std::string> schedules;
+
   std::optional<std::string> bootstrap_interface;
   std::optional<std::string> plugin_dir;
 

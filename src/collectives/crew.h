@@ -65,14 +65,15 @@ struct Crew {
     return {first, size() > 1 ? port.locate(address, 1, pe(1)) - first : 0, size()};
   }
 
-  // Numbers a step, which all members must do alike. Synchronises the group.
-  WEFT_INLINE std::uint64_t next_step() const {
+  // Numbers a step, and `more` after it, which all members must do alike. Synchronises the group.
+  WEFT_INLINE std::uint64_t next_step(unsigned more = 0) const {
     Group().sync();
     const std::uint64_t step = lane->step + 1;
     Group().sync();
-    if (Group().rank() == 0) lane->step = step;
+    if (Group().rank() == 0) lane->step = step_after(step, more);
     return step;
   }
+  WEFT_INLINE static std::uint64_t step_after(std::uint64_t step, unsigned more) { return step + more; }
 
   // Calls `act(rank)` for this thread's share of the ranks.
   template <class Act>
@@ -86,14 +87,16 @@ struct Crew {
   }
 
   // The acquire pairs with the release in signal. The comparison is right even if steps wrap.
+  WEFT_INLINE void await_one(int sender, std::uint64_t step) const {
+    const std::uint64_t* const flag = lane->flags + sender;
+    for (unsigned turns = 0; static_cast<std::int64_t>(Platform::load_acquire(flag) - step) < 0; ++turns) {
+      port.pause(turns);
+    }
+    Platform::end_wait();
+  }
+
   WEFT_INLINE void await(Ranks from, std::uint64_t step) const {
-    share_out(from, [&](int sender) {
-      const std::uint64_t* const flag = lane->flags + sender;
-      for (unsigned turns = 0; static_cast<std::int64_t>(Platform::load_acquire(flag) - step) < 0; ++turns) {
-        port.pause(turns);
-      }
-      Platform::end_wait();
-    });
+    share_out(from, [&](int sender) { await_one(sender, step); });
     Group().sync();
   }
 };

@@ -4,6 +4,10 @@
 #include "shmem/types.h"
 #include "weft/platform/standard.h"
 
+namespace weft {
+struct ScheduleView;
+}
+
 namespace weft::collectives {
 
 enum class Pattern : std::uint8_t {
@@ -46,6 +50,8 @@ struct Request {
 
   std::size_t* dest_counts = nullptr;  // alltoallv
   const std::size_t* source_counts = nullptr;
+
+  const ScheduleView* schedule = nullptr;  // one that the program named, on the side that runs it
 };
 
 }  // namespace weft::collectives

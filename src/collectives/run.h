@@ -4,6 +4,11 @@
 #include "weft/collectives/broadcast.h"
 #include "weft/collectives/gather.h"
 #include "weft/collectives/reduce.h"
+#include "weft/collectives/scheduled.h"
+
+namespace weft::device {
+struct Grid;
+}
 
 namespace weft::collectives {
 
@@ -60,6 +65,19 @@ WEFT_INLINE void check(const Port& port, const TeamView& team, const Request& re
   if (!may_interleave && dest != source) require_apart(port, request, written, read);
 }
 
+// Runs the request by a schedule, or says that it has none. Executor describes `fold`.
+template <class Group, class Port, class Fold>
+WEFT_INLINE bool follow_schedule(const Port& port, const Request& request, Fold fold) {
+  if (request.bytes == 0) return false;
+  TeamView& team = port.team(request.team);
+  const bool notes = std::is_same_v<Group, device::Grid> && team.all.members.rank == 0 && Group().rank() == 0;
+  const ScheduleView* const schedule = find_schedule<typename Port::Platform>(team, request, notes);
+  if (WEFT_LIKELY(schedule == nullptr)) return false;
+  check(port, team, request);
+  execute(Crew<Port, Group>{port, &team.all}, team, *schedule, request, fold);
+  return true;
+}
+
 // `P` stands for all the patterns that share its algorithm. A kernel compiles only the one that it calls.
 template <Pattern P, class Group, class Port, class Fold>
 WEFT_INLINE void run(const Port& port, const Request& request, [[maybe_unused]] Fold fold) {
@@ -111,6 +129,14 @@ WEFT_ONE_COPY void fold_together(Buffers out, Buffers in, std::size_t bytes, Sca
 struct InKernel {
   template <Pattern P, class Group, Number N, Operator Op, class Port>
   WEFT_INLINE static void run(const Port& port, const Request& request) {
+    if constexpr (std::is_same_v<Group, device::Grid> && P > Pattern::barrier && P < Pattern::reduce) {
+      if (follow_schedule<Group>(port, request, nullptr)) return;
+    } else if constexpr (std::is_same_v<Group, device::Grid> && P >= Pattern::reduce && N != Number::long_double) {
+      const auto fold = [](device::Share share, Buffers out, Buffers in, std::size_t bytes) {
+        Folder<typename Port::Platform, N, Op>::fold(share, out, in, bytes, Scan::none);
+      };
+      if (follow_schedule<Group>(port, request, fold)) return;
+    }
     if constexpr (N == Number::long_double) {
       port.fail({Fault::Kind::long_double, 0, nullptr, 0});
     } else if constexpr (P < Pattern::reduce) {

@@ -27,9 +27,12 @@ constexpr std::array kMethodNames{"flagged mail", "mail", "dissemination", "doub
   static std::set<std::string> logged;
   if (team.all.members.rank != 0) return;
 
+  const char* const pattern = kPatternNames.at(static_cast<int>(request.pattern));
+  if (request.schedule != nullptr) return;
+  if (request.bytes != 0 && Job::current().schedules().explain(team, request, pattern)) return;
+
   const collectives::Plan plan = collectives::plan_for(team, request, on_gpu);
   const bool syncs = request.pattern <= Pattern::barrier;
-  const char* const pattern = kPatternNames.at(static_cast<int>(request.pattern));
   const std::string way = fmt::format("{} {} PEs {}: {}{}", team.all.members.size, team.all.near ? "near" : "far",
                                       on_gpu ? "on the GPU" : "on the host", plan.two_levels ? "two levels, " : "",
                                       syncs ? "signals" : kMethodNames.at(static_cast<int>(plan.method)));
@@ -79,13 +82,19 @@ std::size_t bytes_moved(const Request& request) {
 
 }  // namespace
 
+bool is_for_gpu(const Request& request) {
+  return fast.gpu != nullptr && request.pattern > Pattern::barrier &&
+         (is_in_gpu_heap(request.dest) || is_in_gpu_heap(request.source));
+}
+
 void run_on_host(const Request& request) {
   const HostPort port;
-  if (fast.gpu != nullptr && request.pattern > Pattern::barrier &&
-      (is_in_gpu_heap(request.dest) || is_in_gpu_heap(request.source))) {
-    return run_on_gpu(request);
-  }
+  if (is_for_gpu(request)) return run_on_gpu(request);
   if (fast.debug) log_plan(port.team(request.team), request, false);
+  const auto fold_alone = [&](device::Share /*all*/, Buffers out, Buffers in, std::size_t bytes) {
+    fold_on_host(request.number, request.op, out, in, bytes, collectives::Scan::none);
+  };
+  if (collectives::follow_schedule<device::Thread>(port, request, fold_alone)) return;
   collectives::run_any<device::Thread>(port, request,
                                        [&](Buffers out, Buffers in, std::size_t bytes, collectives::Scan scan) {
                                          fold_on_host(request.number, request.op, out, in, bytes, scan);

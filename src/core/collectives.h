@@ -5,6 +5,9 @@
 
 namespace weft::core {
 
+// Whether a buffer is in the GPU heap.
+bool is_for_gpu(const collectives::Request& request);
+
 // On the calling thread, or as run_on_gpu does if the buffers are in the GPU heap.
 void run_on_host(const collectives::Request& request);
 

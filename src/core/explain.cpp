@@ -62,6 +62,11 @@ std::string explain(const Job& job, const Fault& fault, Side side) {
     case Fault::Kind::overflow:
       return fmt::format("{} elements are sent to this PE, more than dest at {} has room for", fault.amount,
                          fault.address);
+    case Fault::Kind::scratch:
+      return fmt::format(
+          "the schedule keeps {} chunks in scratch memory, and this team has too little. The first teams that a job "
+          "makes have the most",
+          fault.amount);
     case Fault::Kind::long_double: return "a GPU cannot reduce long double";
     case Fault::Kind::global_exit: break;
   }

@@ -43,7 +43,8 @@ Job::Job(Bootstrap& bootstrap, Options options)
       inline_calls_(options.inline_calls),
       globals_(peers_),
       host_heap_(peers_),
-      teams_(peers_, host_heap_),
+      schedules_(peers_),
+      teams_(peers_, host_heap_, schedules_.offered_on_host()),
       notice_(static_cast<Notice*>(host_heap_.allocate(sizeof(Notice), 1, Heap::Owner::library))) {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, after_fork_in_child);
 
@@ -64,6 +65,7 @@ Job::~Job() { forget_job("called after shmem_finalize"); }
 
 void Job::close() {
   if (gpu_side_) gpu_side_->close();
+  schedules_.explain_grids();
   barrier();
   if (far_) far_->engine().close();
 }
@@ -109,6 +111,8 @@ void Job::bind_gpu(const std::string& fallback) {
   });
   follow(Segment::gpu_heap, gpu_side_->heap(), [this] { gpu_side_->publish(); });
   fast.gpu = &gpu_side_->gpu();
+  schedules_.attach(gpu_side_->gpu());
+  gpu_side_->teams().offer(schedules_.offered_on_gpu());
   teams_.attach(*gpu_side_);
   platform::Host::store_relaxed(&weft_gpu_in_use, 1);
   if (gpu_side_->ring() != nullptr) {

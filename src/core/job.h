@@ -10,6 +10,7 @@
 #include "weft/core/gpu_side.h"
 #include "weft/core/host_heap.h"
 #include "weft/core/muster.h"
+#include "weft/core/schedules.h"
 #include "weft/core/teams.h"
 #include "weft/wire/operation.h"
 
@@ -54,6 +55,7 @@ class Job {
   int n_pes() const { return peers_.n_pes(); }
   Peers& peers() { return peers_; }
   Contexts& contexts() { return contexts_; }
+  Schedules& schedules() { return schedules_; }
   Teams& teams() { return teams_; }
   Notice& notice() const { return *notice_; }
   ActiveSets& active_sets() { return active_sets_; }
@@ -85,6 +87,7 @@ class Job {
   Globals globals_;
   HostHeap host_heap_;
   Contexts contexts_;
+  Schedules schedules_;
   Teams teams_;
   Notice* notice_;
   ActiveSets active_sets_;

@@ -99,6 +99,7 @@ TeamLayout lay_out_team(std::span<const int> pes, int my_pe, std::span<const Sea
     team.all.words = carver.take<std::uint64_t>(2 * team.all.flagged_room / 4);
   }
   layout.zeroed_bytes = carver.used();
+  team.scratch_bytes = space.bytes - carver.used();
   team.all.room = team.all.near ? carver.share(2, std::max(space.most_near, pes.size() * kLine))
                                 : carver.share(team.rails != 0 ? 4 : 2);
   team.all.mail = carver.take<char>(2 * team.all.room);

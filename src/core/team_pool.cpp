@@ -81,6 +81,7 @@ void TeamPool::install(shmem_team_t handle, std::span<const int> pes, int num_co
 
   TeamLayout layout = lay_out_team(pes, my_pe_, seats_, space);
   layout.view.handle = handle;
+  layout.view.schedules = schedules_;
   layout.view.num_contexts = num_contexts;
   heap_.zero(space.start, layout.zeroed_bytes);
   if (!layout.list.empty()) heap_.copy(space.start, layout.list.data(), layout.list.size() * sizeof(int));

@@ -19,6 +19,9 @@ class TeamPool {
   // Collective. Makes sure of many slots after this one, as far as addresses and memory allow.
   void keep_spares_after(unsigned slot);
 
+  // For the teams that are installed from now on.
+  void offer(const ScheduleView* schedules) { schedules_ = schedules; }
+
   const TeamTable& table() const { return table_; }
   const std::vector<Seat>& seats() const { return seats_; }
 
@@ -48,6 +51,7 @@ class TeamPool {
   Sizes sizes_;
   std::size_t opened_ = 0;
   TeamTable table_{};
+  const ScheduleView* schedules_ = nullptr;
 };
 
 }  // namespace weft::core

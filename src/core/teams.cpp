@@ -13,7 +13,9 @@ constexpr int kUseBits = 31 - kTeamSlotBits;
 
 }  // namespace
 
-Teams::Teams(Peers& peers, Heap& host_heap) : peers_(peers), host_(peers, host_heap, Segment::host_heap) {
+Teams::Teams(Peers& peers, Heap& host_heap, const ScheduleView* schedules)
+    : peers_(peers), host_(peers, host_heap, Segment::host_heap) {
+  host_.offer(schedules);
   std::vector<int> world(peers.n_pes());
   std::iota(world.begin(), world.end(), 0);
   install(reserve(SHMEM_TEAM_WORLD, false), std::move(world), 0);

@@ -29,7 +29,7 @@ class Teams {
   };
 
   // Collective. Makes the predefined teams.
-  Teams(Peers& peers, Heap& host_heap);
+  Teams(Peers& peers, Heap& host_heap, const ScheduleView* schedules);
 
   // Collective. Gives every team its state on the GPU. A barrier must follow.
   void attach(GpuSide& gpu);

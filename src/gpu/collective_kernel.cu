@@ -32,16 +32,21 @@ struct Launch : device::Spread {
   }
 };
 
-WEFT_ONE_COPY void fold(collectives::Number number, collectives::Operator op, Buffers out, Buffers in,
-                        std::size_t bytes, Scan scan) {
-  collectives::AnyFolder<platform::Device>::fold(number, op, share_of(Launch()), out, in, bytes, scan);
+WEFT_ONE_COPY void fold(collectives::Number number, collectives::Operator op, device::Share share, Buffers out,
+                        Buffers in, std::size_t bytes, Scan scan) {
+  collectives::AnyFolder<platform::Device>::fold(number, op, share, out, in, bytes, scan);
 }
 
 __global__ void __launch_bounds__(kThreads, 2) collective(const Request request) {
-  collectives::run_any<Launch>(device::KernelPort("a collective that the host launched"), request,
-                               [&](Buffers out, Buffers in, std::size_t bytes, Scan scan) {
-                                 fold(request.number, request.op, out, in, bytes, scan);
-                               });
+  const device::KernelPort port("a collective that the host launched");
+  const auto fold_share = [number = request.number, op = request.op](device::Share share, Buffers out, Buffers in,
+                                                                     std::size_t bytes) {
+    fold(number, op, share, out, in, bytes, Scan::none);
+  };
+  if (collectives::follow_schedule<Launch>(port, request, fold_share)) return;
+  collectives::run_any<Launch>(port, request, [&](Buffers out, Buffers in, std::size_t bytes, Scan scan) {
+    fold(request.number, request.op, share_of(Launch()), out, in, bytes, scan);
+  });
 }
 
 WEFT_OWN_UNIT(collective);

@@ -19,6 +19,7 @@ struct Fault {
     overlap,      // the buffers at `address` and at `amount` overlap
     overflow,     // `amount` elements do not fit the buffer at `address`
     long_double,  // a GPU cannot reduce it
+    scratch,      // a team lacks the `amount` slots that a schedule needs
     global_exit,  // no mistake: the program ends the job with status `value`
   };
 

@@ -8,6 +8,8 @@
 
 namespace weft {
 
+struct ScheduleView;
+
 // PEs in the order of their ranks: a progression, either of PEs or of places in a list of them.
 struct Members {
   int first;
@@ -59,6 +61,9 @@ struct TeamView {
   int run_length;
   Lane local;   // this PE's run
   Lane across;  // its counterparts, if it is on a rail
+
+  const ScheduleView* schedules;  // those of WEFT_SCHEDULES
+  std::size_t scratch_bytes;      // for them, from all.mail on
 
   int ballot[2];  // for agreeing on a new team's slot
 };

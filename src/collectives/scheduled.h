@@ -1,0 +1,203 @@
+// Runs a collective by a schedule, which wire/schedule_view.h describes.
+//
+// A stage's level counts as a step of the team's lane, so the lane's flags carry the cues. Scratch is the team's
+// mailboxes: a member touches another's only once that has entered, and none sends new mail before all have finished.
+#pragma once
+
+#include "weft/collectives/crew.h"
+#include "weft/collectives/plan.h"
+#include "weft/wire/schedule_view.h"
+
+namespace weft::collectives {
+
+// Chunks and slots start on multiples of it, which suits every element and the widest access.
+inline constexpr unsigned kChunkUnit = sizeof(Quad);
+
+WEFT_INLINE bool serves(Collective collective, const Request& request) {
+  switch (request.pattern) {
+    case Pattern::reduce: return collective == Collective::allreduce;
+    case Pattern::fcollect: return collective == Collective::allgather;
+    case Pattern::reduce_scatter: return collective == Collective::reduce_scatter;
+    case Pattern::alltoall: return collective == Collective::alltoall;
+    case Pattern::broadcast: return collective == Collective::broadcast && !request.spares_root;
+    default: return false;
+  }
+}
+
+// An allgather's source may be this member's segment of the output, which is `dest` on only one of them.
+WEFT_INLINE const Program& program_for(const ScheduleView& schedule, const TeamView& team, const Request& request) {
+  const bool aliased = request.dest == request.source && schedule.collective != Collective::allgather;
+  return schedule.programs[team.all.near ? 1 : 0][aliased ? 1 : 0];
+}
+
+WEFT_INLINE bool has_room(const Program& program, const TeamView& team) {
+  return program.slots <= team.scratch_bytes / kChunkUnit;
+}
+
+// What MSCCL compares with a schedule's range: the larger buffer.
+WEFT_INLINE std::size_t bytes_of(const ScheduleView& schedule, const Request& request) {
+  const unsigned input = schedule.input_segments;
+  return bytes_in(request.bytes, input > schedule.output_segments ? input : schedule.output_segments);
+}
+
+// All members come to the same one.
+WEFT_INLINE Verdict judge(const ScheduleView& schedule, const TeamView& team, const Request& request) {
+  if (!serves(schedule.collective, request)) return Verdict::collective;
+  if (schedule.size != team.all.members.size) return Verdict::size;
+  if (request.pattern == Pattern::broadcast && schedule.root != request.root) return Verdict::root;
+  const std::size_t bytes = bytes_of(schedule, request);
+  if (bytes < schedule.min_bytes || bytes > schedule.max_bytes) return Verdict::bytes;
+  return has_room(program_for(schedule, team, request), team) ? Verdict::runs : Verdict::room;
+}
+
+// `fold(share, out, in, bytes)` does one thread's share of the arithmetic. It is null where there can be none.
+template <class Crew, class Fold>
+class Executor {
+ public:
+  WEFT_INLINE Executor(Crew crew, const Program& program, const Request& request, Fold fold)
+      : crew_(crew),
+        program_(program),
+        input_(const_cast<char*>(request.source)),
+        output_(request.dest),
+        segment_bytes_(request.bytes),
+        fold_(fold) {}
+
+  // If scratch cannot hold whole chunks, the program runs once for each slice of them that it can.
+  WEFT_INLINE void run(unsigned chunks_per_segment, std::size_t scratch_bytes) {
+    chunk_bytes_ = slice_bytes_ = pad((segment_bytes_ + chunks_per_segment - 1) / chunks_per_segment, kChunkUnit);
+    if (program_.slots != 0)
+      slice_bytes_ = least(chunk_bytes_, scratch_bytes / program_.slots / kChunkUnit * kChunkUnit);
+    WEFT_KEEP_ROLLED
+    for (slice_start_ = 0; slice_start_ < chunk_bytes_; slice_start_ += slice_bytes_) {
+      const std::uint64_t entry = crew_.next_step(program_.levels);
+      const std::uint32_t* const own = program_.first_stage + crew_.rank();
+      WEFT_KEEP_ROLLED
+      for (std::uint32_t i = own[0]; i < own[1]; ++i) run_stage(program_.stages[i], program_.stages[i + 1], entry);
+    }
+    if (program_.slots != 0) sync(crew_);
+    Group().sync();
+  }
+
+ private:
+  using Group = typename Crew::Group;
+  using Platform = typename Crew::Platform;
+
+  WEFT_INLINE void run_stage(const Stage& stage, const Stage& next, std::uint64_t entry) const {
+    WEFT_KEEP_ROLLED
+    for (unsigned i = stage.first_cue + Group().rank(); i < next.first_cue; i += Group().size()) {
+      crew_.await_one(program_.cues[i].rank, Crew::step_after(entry, program_.cues[i].level));
+    }
+    if (next.first_cue != stage.first_cue) Group().sync();
+
+    const Move* const moves = program_.moves + stage.first_move;
+    const unsigned count = next.first_move - stage.first_move;
+    if (count != 0) {
+      make_moves(moves, count);
+      Group().sync();
+      if (!crew_.lane->near) settle_puts(moves, count);
+    }
+
+    WEFT_KEEP_ROLLED
+    for (unsigned i = stage.first_signal + Group().rank(); i < next.first_signal; i += Group().size()) {
+      crew_.signal(program_.signals[i], Crew::step_after(entry, stage.level));
+    }
+  }
+
+  // Moves too small for all threads are made side by side, each by some of the warps.
+  WEFT_INLINE void make_moves(const Move* moves, unsigned count) const {
+    if constexpr (Crew::kAlone) {
+      for (unsigned i = 0; i < count; ++i) make(moves[i], share_of(Group()));
+    } else {
+      constexpr unsigned kBytesPerThread = 64;
+      const unsigned warps = Group().size() / Platform::kWarpSize;
+      const std::size_t room = std::size_t{Group().size()} * kBytesPerThread / slice_bytes_;
+      const unsigned parts =
+          crew_.lane->near && warps != 0 && room != 0 ? least<std::size_t>(least(count, warps), room) : 1;
+      const unsigned threads = parts == 1 ? Group().size() : warps / parts * Platform::kWarpSize;
+      const unsigned part = Group().rank() / threads;
+      WEFT_KEEP_ROLLED
+      for (unsigned i = part; i < count && part < parts; i += parts) {
+        make(moves[i], device::Share{Group().rank() % threads, threads});
+      }
+    }
+  }
+
+  template <class Part>
+  WEFT_INLINE void make(const Move& move, Part share) const {
+    const Slice slice =
+        cut(segment_bytes_, move.chunk * chunk_bytes_ + slice_start_, least(slice_bytes_, chunk_bytes_ - slice_start_));
+    if (slice.bytes == 0) return;
+    if constexpr (!std::is_same_v<Fold, decltype(nullptr)>) {
+      if (move.from.count > 1) return fold_(share, locate(move.to, slice), locate(move.from, slice), slice.bytes);
+    }
+    char* const from = address(move.from.first, slice);
+    char* const to = locate(move.to.first, slice);
+    if (to == nullptr) {
+      const int pe = crew_.pe(move.to.first.rank);
+      crew_.port.unquieted().transfer(
+          Group(), {device::Direction::put, false, pe, address(move.to.first, slice), from, slice.bytes});
+    } else if (to != from) {
+      device::Copier<Platform, device::Direction::put>::contiguous(share, to, from, slice.bytes);
+    }
+  }
+
+  // A signal may let another member overwrite their sources.
+  WEFT_INLINE void settle_puts(const Move* moves, unsigned count) const {
+    WEFT_KEEP_ROLLED
+    for (unsigned i = 0; i < count; ++i) {
+      const int rank = moves[i].to.first.rank;
+      if (i == 0 || rank != moves[i - 1].to.first.rank) settle(crew_, {rank});
+    }
+    Group().sync();
+  }
+
+  // In this PE's memory.
+  WEFT_INLINE char* address(Spot spot, Slice slice) const {
+    if (spot.area == Area::scratch) return crew_.lane->mail + spot.segment * slice_bytes_;
+    return (spot.area == Area::input ? input_ : output_) + spot.segment * segment_bytes_ + slice.start;
+  }
+  WEFT_INLINE char* locate(Spot spot, Slice slice) const {
+    char* const own = address(spot, slice);
+    return spot.rank == crew_.rank() ? own : crew_.port.locate(own, slice.bytes, crew_.pe(spot.rank));
+  }
+  WEFT_INLINE Buffers locate(const Spots& spots, Slice slice) const {
+    char* const first = locate(spots.first, slice);
+    if (spots.count == 1) return Buffers::only(first);
+    return {first, static_cast<std::ptrdiff_t>(address_of(locate(spots.second, slice)) - address_of(first)),
+            spots.count};
+  }
+
+  Crew crew_;
+  const Program& program_;
+  char* input_;
+  char* output_;
+  std::size_t segment_bytes_;
+  std::size_t chunk_bytes_ = 0;  // the last chunks of a segment may be shorter, or empty
+  std::size_t slice_bytes_ = 0;
+  std::size_t slice_start_ = 0;
+  Fold fold_;
+};
+
+// The request's own schedule, else the first of the team's that serves it, else null. With `notes` it records why.
+template <class Platform>
+WEFT_INLINE const ScheduleView* find_schedule(const TeamView& team, const Request& request, bool notes) {
+  if (request.schedule != nullptr) return request.schedule;
+  WEFT_KEEP_ROLLED
+  for (const ScheduleView* schedule = team.schedules; schedule != nullptr; schedule = schedule->next) {
+    const Verdict verdict = judge(*schedule, team, request);
+    if (notes && schedule->verdicts != nullptr) {
+      Platform::store_relaxed(schedule->verdicts + static_cast<int>(verdict), std::uint32_t{1});
+    }
+    if (verdict == Verdict::runs) return schedule;
+  }
+  return nullptr;
+}
+
+template <class Crew, class Fold>
+WEFT_ONE_COPY void execute(Crew crew, const TeamView& team, const ScheduleView& schedule, Request request, Fold fold) {
+  const Program& program = program_for(schedule, team, request);
+  if (!has_room(program, team)) crew.port.fail({Fault::Kind::scratch, 0, nullptr, program.slots});
+  Executor<Crew, Fold>(crew, program, request, fold).run(schedule.chunks_per_segment, team.scratch_bytes);
+}
+
+}  // namespace weft::collectives
