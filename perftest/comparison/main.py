@@ -73,11 +73,17 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
 def job_command(library: Library, program: Path, arguments: argparse.Namespace) -> Command:
     cores = sorted(os.sched_getaffinity(0))
-    # Peers' heaps do not grow. The collectives take the most: two buffers of a block for each PE, and work space.
-    heap = arguments.largest * (2 * arguments.pes + 1) + (64 << 20)
-    settings = [] if library.name == WEFT else [f"SHMEM_SYMMETRIC_SIZE={heap}", f"NVSHMEM_SYMMETRIC_SIZE={heap}"]
+    # Peers' heaps do not grow, and may round blocks up to powers of two. The collectives take the most: two buffers
+    # of a block for each PE, and work space.
+    needed = 2 * power_of_two(arguments.largest * arguments.pes) + 2 * power_of_two(arguments.largest) + (64 << 20)
+    heaps = [f"{prefix}_SYMMETRIC_SIZE={power_of_two(needed)}" for prefix in ("SMA", "NVSHMEM")]
+    settings = [] if library.name == WEFT else heaps
     if not arguments.hosts:
         settings += ["UCX_NET_DEVICES=lo", "OMPI_MCA_btl_tcp_if_include=lo"]
     if arguments.pes > len(cores):
