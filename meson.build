@@ -15,4 +15,5 @@ subdir('perftest/tool')
 if get_option('tests')
   subdir('examples')
   subdir('test')
+  subdir('scripts/gpu-check.d')
 endif

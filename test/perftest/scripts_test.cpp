@@ -64,5 +64,45 @@ TEST_F(Scripts, CompareSelectsRows) {
   EXPECT_THAT(unknown.err, HasSubstr("no benchmark is named putt"));
 }
 
+TEST_F(Scripts, ThePackOfTheCpuBackendRunsAfterItIsMovedAndReportsFailures) {
+  const Outcome packed = pack("cpu", folder_ / "packed");
+  ASSERT_EQ(packed.status, 0) << packed;
+  const fs::path moved = folder_ / "moved";
+  fs::rename(folder_ / "packed", moved);
+  const Outcome libraries = run({"LD_LIBRARY_PATH=" + (moved / "lib").string(), "ldd", moved / "tests/p2p-cpu"});
+  EXPECT_THAT(lines_with(libraries.out, "libweft"), testing::Each(HasSubstr(moved)));
+  EXPECT_THAT(libraries.out, HasSubstr(moved / "lib/libhwloc"));
+
+  // The suites and the full benchmark have tests of their own.
+  const Outcome good =
+      run({"GTEST_FILTER=*Signal*", moved / "run", folder_ / "report", "^example|p2p|^perftest-.$|compare"}, kLimit);
+  ASSERT_EQ(good.status, 0) << good;
+  const std::string summary = run({"cat", folder_ / "report/summary.md"}).out;
+  for (const char* part : {"| example-stencil-cpu-2 | passed", "| test-p2p-cpu-1 | passed", "| test-p2p-cpu-2 | passed",
+                           "p_pingpong", "grid_put", "no figure here is a GPU's", " 0 failed"}) {
+    EXPECT_THAT(summary, HasSubstr(part));
+  }
+
+  fs::copy_file("/bin/false", moved / "tests/broken");
+  const Outcome bad = run({moved / "run", folder_ / "report", "test-broken"});
+  EXPECT_EQ(bad.status, 1);
+  EXPECT_THAT(bad.out, HasSubstr("| test-broken-2 | FAILED with status 1"));
+}
+
+TEST_F(Scripts, ThePackOfTheCudaBackendFitsAndSaysWhenThereIsNoGpu) {
+  if (!fs::exists(path_from("TEST_PERFTEST") + "-cuda")) GTEST_SKIP() << "Weft was built without the CUDA Toolkit";
+  const Outcome packed = pack("cuda", folder_ / "packed");
+  ASSERT_EQ(packed.status, 0) << packed;
+  const Outcome outcome = run({"CUDA_VISIBLE_DEVICES=", folder_ / "packed/run", folder_ / "report"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("Nothing was run. The cuda backend is not usable"));
+}
+
+TEST_F(Scripts, PackingNeverReplacesAnotherFolder) {
+  std::ofstream(folder_ / "mine") << "kept";
+  EXPECT_THAT(pack("cpu", folder_).err, HasSubstr("is not an earlier pack"));
+  EXPECT_TRUE(fs::exists(folder_ / "mine"));
+}
+
 }  // namespace
 }  // namespace weft::test
