@@ -24,6 +24,9 @@ struct StreamTransfer;
 struct StreamValue;
 struct StreamWait;
 struct Unit;
+namespace wire::mlx5 {
+struct TrialRecord;
+}
 
 struct GpuInfo {
   std::string name;
@@ -55,6 +58,13 @@ class Gpu : public GpuAccess {
   // Zeroed, and for the life of this object. Both wait for running kernels.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void* allocate_pinned(std::size_t bytes) = 0;  // host memory that kernels reach at the same address
+
+  // Lets kernels store to a page of a card's registers, and gives their address for it. Throws if the driver will not.
+  virtual void* map_registers(void* page, std::size_t bytes) = 0;
+  virtual void unmap_registers(void* page) noexcept = 0;
+
+  // Starts a kernel that tries the card on a word of a PE's GPU heap.
+  virtual void start_card_trial(std::uint64_t* word, int pe, wire::mlx5::TrialRecord& record) = 0;
 
   // Like copy, these are done when they return and do not wait for the program's kernels.
   virtual void zero(void* address, std::size_t bytes) = 0;

@@ -28,6 +28,8 @@ struct Settings {
   std::optional<std::string> verbs_mtu;
   std::optional<int> verbs_pkey;
   std::optional<int> verbs_sl;
+  std::optional<std::string> mlx5_depth;
+  std::optional<std::string> mlx5_doorbell;
 
   std::optional<std::string> schedules;
 

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <thread>
 
+#include "weft/core/card_trial.h"
 #include "weft/core/ending.h"
 
 namespace weft::core {
@@ -31,12 +32,23 @@ Far::Far(Peers& peers, const GpuSide* gpu, const SegmentMap& globals, const Heap
 void Far::open(GpuSide& gpu) {
   std::ranges::set_difference(peers_.near(), gpu.heap().map().near(), std::back_inserter(half_near_));
   engine_.attach(gpu.gpu());
+  if (engine_.kernels_post()) {
+    gpu.gpu().wait_until_idle();
+    engine_.open_queues(gpu.gpu(), *gpu.ring());
+    posting_ = &gpu;
+  }
   add_chunks(Segment::gpu_heap, gpu.heap());
   engine_.serve(*gpu.ring());
+  if (posting_ == nullptr) return;
+  gpu.publish();
+  try_card(peers_, gpu, engine_);
 }
 
 void Far::add(Segment segment, const Heap& heap, Range chunk) {
   engine_.add_range({segment, chunk.offset}, heap.map().base() + chunk.offset, chunk.bytes, !heap.is_sparse(chunk));
+  if (segment != Segment::gpu_heap || posting_ == nullptr) return;
+  posting_->gpu().wait_until_idle();
+  posting_->use_card(engine_.queues_view());
 }
 
 void Far::add_chunks(Segment segment, const Heap& heap) {
@@ -44,6 +56,8 @@ void Far::add_chunks(Segment segment, const Heap& heap) {
 }
 
 void Far::fence(transport::Queue& queue) {
+  // What follows may be a kernel's, in a queue that the engine cannot hold back.
+  if (posting_ != nullptr) return engine_.quiet(queue);
   engine_.fence();
   // The next operation to one of these may be a plain store, which the engine cannot hold back.
   for (const int pe : half_near_) engine_.quiet(queue, pe);

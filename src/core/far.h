@@ -32,6 +32,7 @@ class Far {
   void add_chunks(Segment segment, const Heap& heap);
 
   Peers& peers_;
+  GpuSide* posting_ = nullptr;  // if its kernels post to the card
   transport::Engine engine_;
   transport::Queue unquieted_;
   std::vector<int> half_near_;  // in host memory, but not in the GPU heap

@@ -85,7 +85,8 @@ void GpuSide::publish() {
                        .tables = tables_,
                        .teams = teams_.table(),
                        .ring = ring_,
-                       .tickets = tickets_});
+                       .tickets = tickets_,
+                       .card = card_});
 }
 
 void GpuSide::close() { withdraw_view(*gpu_); }

@@ -33,6 +33,9 @@ class GpuSide {
   // Null if kernels need no progress engine.
   wire::Ring* ring() const { return ring_; }
 
+  // Takes effect at the next publish().
+  void use_card(const wire::mlx5::View& card) { card_ = card; }
+
   // Brings the kernels' view up to date. It waits until the GPU is idle.
   void publish();
 
@@ -45,6 +48,7 @@ class GpuSide {
   GpuHeap heap_;
   wire::Ring* ring_ = nullptr;
   wire::Tickets* tickets_ = nullptr;
+  wire::mlx5::View card_{};
   FaultRecord* fault_;
   KernelTables* tables_;
   TeamPool teams_;

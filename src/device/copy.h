@@ -32,10 +32,12 @@ struct Copier {
       }
 
       edges(share, to, from, head, quads * kQuad, bytes - quads * kQuad);
+      to = Platform::computed(to + head);
+      from += head - skew;
       if (skew == 0) {
-        aligned(share, to + head, from + head, quads);
+        aligned(share, to, from, quads);
       } else {
-        skewed(share, to + head, from + head - skew, quads, skew);
+        skewed(share, to, from, quads, skew);
       }
     }
   }

@@ -1,6 +1,7 @@
 // How a kernel reaches the job. device/port.h explains the members.
 #pragma once
 
+#include "weft/device/card.h"
 #include "weft/device/detour.h"
 #include "weft/device/port.h"
 #include "weft/device/ring.h"
@@ -60,35 +61,36 @@ class KernelPort {
 
   template <class Group>
   WEFT_INLINE void transfer(Group group, const Transfer& request) const {
-    if (post_transfer(share_of(group), request, queue_)) device::settle(request);
+    if (start(share_of(group), request) && request.blocking) settle(request.pe, request.way);
   }
   template <class Group>
   WEFT_INLINE void transfer_signalled(Group group, const Transfer& request, std::uint64_t* sig_addr,
                                       const Atomic& update) const {
-    const bool lent = post_transfer(share_of(group), request, queue_);
+    const bool lent = start(share_of(group), request);
     group.sync();
     // A PE that is far for the data is far for the signal too, so this only checks the address.
     if (group.rank() == 0 && locate_word(sig_addr, 8, request.pe) == nullptr) signal(sig_addr, update, request.pe);
-    if (lent) device::settle(request);
+    if (lent && request.blocking) settle(request.pe, request.way);
   }
   template <class Group>
   WEFT_INLINE void transfer_strided(Group group, Transfer request, const Strides& strides) const {
     bool lent = false;
     for (auto i = std::int64_t{group.rank()}; i < static_cast<std::int64_t>(strides.count); i += group.size()) {
-      lent |= post_transfer({0, 1},
+      lent |= start({0, 1},
                             {request.way, false, request.pe, static_cast<char*>(request.to) + i * strides.to,
-                             static_cast<const char*>(request.from) + i * strides.from, strides.block},
-                            queue_);
+                             static_cast<const char*>(request.from) + i * strides.from, strides.block});
     }
-    if (lent) device::settle(request);
+    if (lent && request.blocking) settle(request.pe, request.way);
   }
   WEFT_INLINE void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const {
     post_atomic(Order::signal, sig_addr, update, pe);
   }
   WEFT_INLINE void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
+    if (card::is_used()) return card::put_value(path(pe), dest, bits, width);
     post(CommandHeader::make(Order::put_value, queue_, pe, {}, width), dest, bits, 0);
   }
   WEFT_INLINE std::uint64_t get_value(const void* source, unsigned width, int pe) const {
+    if (card::is_used()) return card::get_value(path(pe), source, width);
     return post(CommandHeader::make(Order::get_bounced, 0, pe), source, 0, width);
   }
   WEFT_INLINE void update(void* word, const Atomic& request, int pe) const {
@@ -108,16 +110,19 @@ class KernelPort {
 
   // Pairs with the acquire of whoever sees a later put or atomic.
   WEFT_INLINE void fence() const {
-    if (job().ring != nullptr) post_order(Order::fence, 0);
+    if (job().ring != nullptr) card::is_used() ? card::fence(path(0)) : post_order(Order::fence, 0);
     Platform::fence();
   }
   // Pairs with that too, and with other PEs' quiets.
   WEFT_INLINE void quiet() const {
-    if (job().ring != nullptr) post_order(Order::quiet, queue_);
+    if (job().ring != nullptr) card::is_used() ? card::quiet(path(0)) : post_order(Order::quiet, queue_);
     Platform::full_fence();
   }
   WEFT_INLINE void quiet(int /*pe*/) const { quiet(); }
-  WEFT_INLINE void settle(int pe) const { device::settle({Direction::put, true, pe, nullptr, nullptr, 0}); }
+  WEFT_INLINE void settle(int pe, Direction way = Direction::get) const {
+    if (card::is_used()) return card::settle(path(pe), way);
+    post(CommandHeader::make(Order::settle, 0, pe), nullptr, 0, 0);
+  }
 
   WEFT_INLINE Watch watch(const void* ivars, std::size_t bytes, unsigned width) const {
     const bool good = holds_word(ivars, width) && (bytes == width || holds(ivars, bytes));
@@ -152,11 +157,26 @@ class KernelPort {
     return mapped;
   }
 
-  WEFT_INLINE static unsigned queue_of(shmem_ctx_t ctx) { return 1 + address_of(ctx) % wire::kContextQueues; }
+  WEFT_INLINE card::Path path(int pe) const { return card::Path::of(queue_, pe); }
+
+  // Returns whether the local operand is in use until settle().
+  WEFT_INLINE bool start(Share share, const Transfer& request) const {
+    if (card::is_used()) return card::transfer(path(request.pe), share, request);
+    return post_transfer(share, request, queue_);
+  }
 
   // One to a near PE waits for its result, so that a fence can order it before a plain store.
   WEFT_INLINE std::uint64_t post_atomic(Order order, const void* word, const Atomic& request, int pe) const {
+    if (card::is_used() && order == Order::signal && request.op == AtomicOp::set) {
+      return card::atomic(path(pe), order, word, request);  // a near PE's would have been a store
+    }
     if (order != Order::fetch_atomic && view.tables->heaps[pe] != nullptr) order = Order::fetch_atomic;
+    if (card::is_used()) {
+      if (wire::mlx5::card_applies(request)) return card::atomic(path(pe), order, word, request);
+      // The engine's path keeps no order with the card's, so this waits for what came before, and for its result.
+      card::finish(path(pe));
+      order = Order::fetch_atomic;
+    }
     return post(CommandHeader::make(order, queue_, pe, request.op, request.width), word, request.operand,
                 request.expected);
   }

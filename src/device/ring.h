@@ -1,14 +1,11 @@
 // A kernel's end of the command ring, which wire/ring.h explains. Callers have checked the PE and the address.
 #pragma once
 
-#include "weft/device/port.h"
-#include "weft/device/unit.h"
-#include "weft/wire/ring.h"
+#include "weft/device/far_operands.h"
 
 namespace weft::device {
 
 using wire::CommandHeader;
-using wire::Order;
 
 // One thread's turn in the ring.
 class Slot {
@@ -17,9 +14,9 @@ class Slot {
 
   // Waits until the slot is free. The acquires pair with the engine's release of `freed`, and with its copy's.
   WEFT_INLINE Slot() : ticket_(draw_ticket()) {
-    if (ticket_ < Platform::load_acquire(&tickets().freed) + wire::kRingSlots) return;
+    if (ticket_ - Platform::load_acquire(&tickets().freed) < wire::kRingSlots) return;
     std::uint64_t freed = 0;
-    while (ticket_ >= (freed = Platform::load_acquire(&ring().freed)) + wire::kRingSlots) Platform::relax();
+    while (ticket_ - (freed = Platform::load_acquire(&ring().freed)) >= wire::kRingSlots) Platform::relax();
     Platform::end_wait();
     Platform::store_release(&tickets().freed, freed);
   }
@@ -62,8 +59,6 @@ class Slot {
   std::uint64_t ticket_;
 };
 
-WEFT_INLINE std::uint64_t heap_offset(const void* address) { return WEFT_WINDOW_OFFSET(view.heap, address); }
-
 // Posts a command whose operands and answer are single words. Returns the answer, if it has one.
 WEFT_OUT_OF_LINE std::uint64_t post(CommandHeader header, const void* remote, std::uint64_t operand,
                                     std::uint64_t extra) {
@@ -87,69 +82,42 @@ WEFT_INLINE void post_order(Order order, unsigned queue) {
   post(CommandHeader::make(order, queue), nullptr, 0, 0);
 }
 
-template <class Unit, Direction Way>
-WEFT_INLINE void copy_units(char* local, char* bounce, unsigned bytes) {
-  using Platform = Slot::Platform;
-  WEFT_KEEP_ROLLED
-  for (unsigned at = 0; at < bytes; at += sizeof(Unit)) {
-    if constexpr (Way == Direction::put)
-      Platform::store(bounce + at, Platform::load<Unit>(local + at));
-    else
-      Platform::store(local + at, Platform::load_remote<Unit>(bounce + at));
-  }
-}
-
-// Moves up to kBounceBytes through a slot. Unlike Copier, it keeps few registers.
+// Moves kBounceBytes through a slot at every `step` bytes.
 template <Direction Way>
-WEFT_OUT_OF_LINE void post_bounced(CommandHeader header, const void* remote, char* local, unsigned bytes) {
-  const Slot slot;
-  const auto copy = [&] {
-    const unsigned bits = address_of(local) | bytes;
-    if (bits % sizeof(Quad) == 0)
-      copy_units<Quad, Way>(local, slot.bounce(), bytes);
-    else if (bits % 4 == 0)
-      copy_units<Word<4>, Way>(local, slot.bounce(), bytes);
-    else
-      copy_units<Word<1>, Way>(local, slot.bounce(), bytes);
-  };
-  if constexpr (Way == Direction::put) {
-    copy();
-    slot.post(header, heap_offset(remote), 0, bytes);
-  } else {
-    slot.post(header, heap_offset(remote), 0, bytes);
-    slot.wait();
-    copy();
-    slot.give_up();
+WEFT_OUT_OF_LINE void post_bounced(CommandHeader header, std::uint64_t remote, char* local, std::int64_t left,
+                                   unsigned step) {
+  WEFT_KEEP_ROLLED
+  for (; left > 0; remote += step, local += step, left -= step) {
+    const Slot slot;
+    const unsigned bytes = left < std::int64_t{wire::kBounceBytes} ? left : wire::kBounceBytes;
+    if constexpr (Way == Direction::put) copy_bounced<Way>(local, slot.bounce(), bytes);
+    slot.post(header, remote, 0, bytes);
+    if constexpr (Way == Direction::get) {
+      slot.wait();
+      copy_bounced<Way>(local, slot.bounce(), bytes);
+      slot.give_up();
+    }
   }
 }
 
-// This thread's share of a transfer. The engine takes a local operand in the heap from there, unless it is so short
-// that a slot saves a wait. Any other, which no card knows, goes through slots. Returns whether the engine is left
-// with the operand, until settle().
+// This thread's share of a transfer. Returns whether the engine is left with its local operand, until a settle.
 WEFT_INLINE bool post_transfer(Share share, const Transfer& request, unsigned queue) {
   const bool put = request.way == Direction::put;
   char* const local = static_cast<char*>(const_cast<void*>(request.local()));
   const auto header = [&](Order order) { return CommandHeader::make(order, queue, request.pe); };
-  const bool in_heap = heap_offset(local) < view.heap.extent;
-  if (in_heap && (request.bytes > wire::kBounceBytes || (!put && !request.blocking))) {
+  if (is_lent(request)) {
     if (share.rank != 0) return false;
     post(header(put ? Order::put : Order::get), request.symmetric(), heap_offset(local), request.bytes);
     return true;
   }
-  WEFT_KEEP_ROLLED
-  for (std::size_t at = share.rank * wire::kBounceBytes; at < request.bytes; at += share.size * wire::kBounceBytes) {
-    const char* const remote = static_cast<const char*>(request.symmetric()) + at;
-    const unsigned bytes = request.bytes - at < wire::kBounceBytes ? request.bytes - at : wire::kBounceBytes;
-    if (put)
-      post_bounced<Direction::put>(header(Order::put_bounced), remote, local + at, bytes);
-    else
-      post_bounced<Direction::get>(header(Order::get_bounced), remote, local + at, bytes);
-  }
+  const std::size_t at = share.rank * wire::kBounceBytes;
+  const std::uint64_t remote = heap_offset(request.symmetric()) + at;
+  const unsigned step = share.size * wire::kBounceBytes;
+  if (put)
+    post_bounced<Direction::put>(header(Order::put_bounced), remote, local + at, request.bytes - at, step);
+  else
+    post_bounced<Direction::get>(header(Order::get_bounced), remote, local + at, request.bytes - at, step);
   return false;
-}
-
-WEFT_INLINE void settle(const Transfer& request) {
-  if (request.blocking) post(CommandHeader::make(Order::settle, 0, request.pe), nullptr, 0, 0);
 }
 
 }  // namespace weft::device

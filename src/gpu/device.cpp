@@ -138,6 +138,12 @@ void Device::flush_network_writes() {
         "flush the network card's writes");
 }
 
+// Not on the private stream, which the engine needs for its copies while this waits.
+void Device::start_card_trial(std::uint64_t* word, int pe, wire::mlx5::TrialRecord& record) {
+  const Current current(*this);
+  check(launch_card_trial(word, pe, &record), "launch the trial of the card");
+}
+
 void Device::wait_until_idle() {
   const Current current(*this);
   const cudaError_t result = cudaDeviceSynchronize();

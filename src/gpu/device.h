@@ -30,6 +30,9 @@ class Device final : public Gpu {
   void unmap(char* at, std::size_t bytes) noexcept override;
   void* allocate(std::size_t bytes) override;
   void* allocate_pinned(std::size_t bytes) override;
+  void* map_registers(void* page, std::size_t bytes) override;
+  void unmap_registers(void* page) noexcept override;
+  void start_card_trial(std::uint64_t* word, int pe, wire::mlx5::TrialRecord& record) override;
   std::optional<Descriptor> export_dmabuf(void* address, std::size_t bytes) override;
 
   bool holds(const void* address) override;

@@ -99,6 +99,22 @@ void* Device::allocate_pinned(std::size_t bytes) {
   return std::memset(memory, 0, bytes);
 }
 
+void* Device::map_registers(void* page, std::size_t bytes) {
+  const Current current(*this);
+  const cudaError_t registered = cudaHostRegister(page, bytes, cudaHostRegisterMapped | cudaHostRegisterIoMemory);
+  // A refusal is no failure of the program's.
+  if (registered != cudaSuccess) cudaGetLastError();
+  check(registered, "map a card's registers");
+  void* mapped = nullptr;
+  check(cudaHostGetDevicePointer(&mapped, page, 0), "find a card's registers");
+  return mapped;
+}
+
+void Device::unmap_registers(void* page) noexcept {
+  const Current current(*this);
+  cudaHostUnregister(page);
+}
+
 std::optional<Descriptor> Device::export_dmabuf(void* address, std::size_t bytes) {
   const Current current(*this);
   int exported = -1;

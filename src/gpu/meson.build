@@ -25,7 +25,7 @@ endif
 
 foreach backend, dependency : backend_deps
   kernels = []
-  foreach source : ['collective_kernel.cu', 'kernels.cu', 'stream_kernels.cu']
+  foreach source : ['card_trial.cu', 'collective_kernel.cu', 'kernels.cu', 'stream_kernels.cu']
     kernels += custom_target(
       input: source,
       output: '@BASENAME@-' + backend + '.o',

@@ -3,6 +3,7 @@
 // Accesses that another PE may race with have system scope, and take addresses in global memory.
 #pragma once
 
+#include "weft/platform/lanes.h"
 #include "weft/platform/words.h"
 #include "weft/wire/operation.h"
 
@@ -121,6 +122,19 @@ struct Cuda {
 
   WEFT_INLINE static void fence() { asm volatile("fence.acq_rel.sys;" : : : "memory"); }
   WEFT_INLINE static void full_fence() { asm volatile("fence.sc.sys;" : : : "memory"); }
+  WEFT_INLINE static void device_fence() { fence(); }
+  WEFT_INLINE static void store_to_device(std::uint64_t* to, std::uint64_t value) {
+    asm volatile("st.mmio.relaxed.sys.global.u64 [%0], %1;" : : "l"(global(to)), "l"(value) : "memory");
+  }
+
+  WEFT_INLINE static std::uint32_t swap_bytes(std::uint32_t word) { return __byte_perm(word, 0, 0x0123); }
+
+  // Volatile, so that it is read again and holds no register.
+  WEFT_INLINE static unsigned lane() {
+    unsigned lane;
+    asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+  }
 
   WEFT_INLINE static std::uint32_t scramble() { return static_cast<std::uint32_t>(clock64()) * 2654435761U; }
 
@@ -139,6 +153,17 @@ struct Cuda {
   }
 
   WEFT_INLINE static void assume(bool truth) { __builtin_assume(truth); }
+
+  WEFT_INLINE static char* computed(char* address) {
+    asm volatile("" : "+l"(address));
+    return address;
+  }
+
+  template <class T>
+  WEFT_INLINE static T* in_global_memory(T* address) {
+    assume(__isGlobal(address));
+    return address;
+  }
 
  private:
   template <class Word>

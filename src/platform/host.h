@@ -84,6 +84,25 @@ struct Host {
   // Also orders earlier stores before later loads. Pairs with another PE's full_fence.
   static void full_fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
+  // Orders earlier stores before later ones as a network card sees them, in memory and in its registers.
+  static void device_fence() {
+#if defined(__x86_64__)
+    asm volatile("sfence" : : : "memory");
+#elif defined(__aarch64__)
+    asm volatile("dsb st" : : : "memory");
+#else
+    full_fence();
+#endif
+  }
+
+  // One store to a card's register. The fence empties the core's write-combining buffer.
+  static void store_to_device(std::uint64_t* to, std::uint64_t value) {
+    store_release(to, value);
+    device_fence();
+  }
+
+  static std::uint32_t swap_bytes(std::uint32_t word) { return __builtin_bswap32(word); }
+
   // A number that differs from call to call, with no period that a program's loops could fall in step with.
   static std::uint32_t scramble() {
     static thread_local std::uint64_t state = 0;

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "weft/platform/host.h"
+#include "weft/platform/lanes.h"
 #include "weft/platform/words.h"
 
 namespace weft::platform {
@@ -51,6 +52,17 @@ struct Simt : Host {
   }
 
   static void assume(bool /*truth*/) {}
+
+  // Keeps the compiler from holding the terms of an address in registers of their own.
+  static char* computed(char* address) { return address; }
+
+  // Tells the compiler that an address read from memory is not a shared or a local one.
+  template <class T>
+  static T* in_global_memory(T* address) {
+    return address;
+  }
+
+  static unsigned lane() { return simt::lane_in_warp(); }
 
  private:
   template <class Word>

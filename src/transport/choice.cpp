@@ -13,8 +13,8 @@
 namespace weft::transport {
 namespace {
 
-// In order of preference.
-constexpr std::array<std::string_view, 2> kTransports = {"verbs", "ucx"};
+// In order of preference. The last has not run on a card, so it is taken only when it is asked for.
+constexpr std::array<std::string_view, 3> kTransports = {"verbs", "ucx", "mlx5"};
 
 JobKey random_key() {
   JobKey key{};
@@ -35,9 +35,9 @@ std::vector<std::byte> allgather_padded(Bootstrap& bootstrap, Bytes bytes) {
   return all;
 }
 
-// Collective. Runs `step`, and throws on every PE if it threw on any.
-template <class Step>
-void on_all(Bootstrap& bootstrap, Step step) {
+}  // namespace
+
+void on_all(Bootstrap& bootstrap, const std::function<void()>& step) {
   std::string mine;
   try {
     step();
@@ -51,8 +51,6 @@ void on_all(Bootstrap& bootstrap, Step step) {
     if (text.front() != '\0') throw Error("on PE {}, {}", pe, text.substr(0, text.find('\0')));
   }
 }
-
-}  // namespace
 
 Choice choose_transport(Bootstrap& bootstrap, const Location& location) {
   struct Proposal {
@@ -69,6 +67,7 @@ Choice choose_transport(Bootstrap& bootstrap, const Location& location) {
   const Setup setup{bootstrap.rank(), bootstrap.size(), proposals[0].key, location};
   std::vector<std::string> passed_over;
   for (const std::string_view name : kTransports) {
+    if (name == kTransports.back() && wanted != name) continue;
     if (wanted && *wanted != name) {
       passed_over.push_back(fmt::format("{}: WEFT_TRANSPORT is {}", name, *wanted));
       continue;

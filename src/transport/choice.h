@@ -1,6 +1,7 @@
 // Finds the transport that works on every PE.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct Choice {
 
 // Collective. Throws the same Error on every PE if none does.
 Choice choose_transport(Bootstrap& bootstrap, const Location& location);
+
+// Collective. Runs `step`, and throws on every PE if it threw on any.
+void on_all(Bootstrap& bootstrap, const std::function<void()>& step);
 
 // One line for each transport: the card that this process would use, or why it has none.
 std::vector<std::string> survey_transports();

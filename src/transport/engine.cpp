@@ -1,11 +1,13 @@
 #include "weft/transport/engine.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "weft/base/error.h"
 #include "weft/base/log.h"
 #include "weft/transport/choice.h"
 #include "weft/transport/driver.h"
+#include "weft/transport/kernel_queues.h"
 #include "weft/transport/protocol.h"
 
 namespace weft::transport {
@@ -18,7 +20,9 @@ struct Engine::Parts {
         choice(choose_transport(job, options.location)),
         protocol(*choice.transport, job.rank(), job.size()),
         memory(protocol.memory()),
-        driver(*choice.transport, protocol, std::move(options.fail)) {}
+        driver(*choice.transport, protocol, std::move(options.fail)) {
+    driver.run([&](Lock&) { memory.card = choice.transport->kernel_queues(); });
+  }
 
   // Runs `operation(peer, company)`, which does not wait, and sends it or leaves it packed.
   template <class Operation>
@@ -69,16 +73,32 @@ struct Engine::Parts {
   }
 
   // The peers that kernels may have work under way to, counting all that they have posted.
-  std::vector<int> kernels_pes() {
+  std::vector<int> kernels_pes(Lock& lock) {
     if (driver.ring() == nullptr) return {};
+    std::vector<int> pes = finish_kernels_posts(lock);
     driver.ring()->drain();
-    return driver.ring()->unfinished_pes();
+    std::ranges::copy(driver.ring()->unfinished_pes(), std::back_inserter(pes));
+    return pes;
+  }
+
+  // Waits for what kernels have posted to the card. Returns the peers whose GPUs are yet to be flushed for it.
+  std::vector<int> finish_kernels_posts(Lock& lock) {
+    std::vector<int> unflushed;
+    if (!queues_open) return unflushed;
+    for (const KernelQueues::Posted& posted : memory.card->posted()) {
+      driver.wait(lock, [&] { return memory.card->has_finished(posted); });
+      if (posted.pe == bootstrap.rank() || memory.ranges.at({Segment::gpu_heap, 0}).windows[posted.pe].needs_flush == 0)
+        continue;
+      protocol.peer(posted.pe).unflushed = true;
+      unflushed.push_back(posted.pe);
+    }
+    return unflushed;
   }
 
   // Collective.
   void complete_everywhere() {
     driver.run([&](Lock& lock) {
-      kernels_pes();
+      kernels_pes(lock);
       complete(lock, protocol.known_pes());
     });
     bootstrap.barrier();
@@ -89,6 +109,7 @@ struct Engine::Parts {
   Protocol protocol;
   Memory& memory;
   Driver driver;
+  bool queues_open = false;
   bool warned[2] = {};  // of host memory, and of GPU memory, that no card reaches
 };
 
@@ -116,6 +137,31 @@ void Engine::serve(wire::Ring& ring) {
   parts_->driver.run([&](Lock&) { parts_->driver.serve(ring); });
 }
 
+bool Engine::kernels_post() const { return parts_->memory.card != nullptr; }
+
+void Engine::open_queues(Gpu& gpu, wire::Ring& ring) {
+  Parts& parts = *parts_;
+  on_all(parts.bootstrap, [&] {
+    std::string refusal;
+    parts.driver.run([&](Lock&) {
+      try {
+        parts.memory.card->open(gpu, ring);
+        parts.queues_open = true;
+      } catch (const Error& error) {
+        refusal = error.what();
+      }
+    });
+    if (!refusal.empty()) throw Error("kernels cannot post to the card: {}", refusal);
+  });
+  parts.choice.description.card += ", " + parts.memory.card->description();
+}
+
+wire::mlx5::View Engine::queues_view() {
+  wire::mlx5::View view{};
+  parts_->driver.run([&](Lock&) { view = parts_->memory.card->describe(parts_->memory.ranges.of(Segment::gpu_heap)); });
+  return view;
+}
+
 void Engine::add_range(Place start, void* address, std::size_t bytes, bool may_pin) {
   Parts& parts = *parts_;
   Rdma* const rdma = may_pin ? parts.choice.transport->rdma() : nullptr;
@@ -135,6 +181,15 @@ void Engine::add_range(Place start, void* address, std::size_t bytes, bool may_p
               gpu != nullptr && !gpu->orders_network_writes()};
   } catch (const Error& error) {
     complaint = error.what();
+  }
+  if (gpu != nullptr && parts.queues_open) {
+    on_all(parts.bootstrap, [&] {
+      if (registration) return;
+      throw Error(
+          "kernels cannot post to the card, as {}. Use NVIDIA's open kernel modules on Linux 5.12 or later, load "
+          "nvidia_peermem, or unset WEFT_TRANSPORT",
+          complaint);
+    });
   }
   std::vector<Window> windows = parts.bootstrap.allgather(window);
 
@@ -213,7 +268,7 @@ void Engine::fence() { parts_->protocol.fence(); }
 
 void Engine::quiet(Queue& queue) {
   parts_->driver.run([&](Lock& lock) {
-    for (const int pe : parts_->kernels_pes()) queue.add(pe);
+    for (const int pe : parts_->kernels_pes(lock)) queue.add(pe);
     parts_->complete(lock, queue.pes());
     parts_->protocol.forget_complete(queue);
   });
@@ -221,7 +276,7 @@ void Engine::quiet(Queue& queue) {
 
 void Engine::quiet(Queue& queue, int pe) {
   parts_->driver.run([&](Lock& lock) {
-    for (const int used : parts_->kernels_pes()) queue.add(used);
+    for (const int used : parts_->kernels_pes(lock)) queue.add(used);
     if (queue.holds(pe)) parts_->complete(lock, {pe});
   });
 }

@@ -13,9 +13,10 @@
 #include <string>
 #include <vector>
 
-#include "weft/base/gpu_access.h"
+#include "weft/base/gpu.h"
 #include "weft/bootstrap/bootstrap.h"
 #include "weft/transport/queue.h"
+#include "weft/wire/mlx5_queue.h"
 #include "weft/wire/operation.h"
 #include "weft/wire/ring.h"
 
@@ -35,7 +36,7 @@ struct Location {
 };
 
 struct Description {
-  std::string transport;                 // "verbs" or "ucx"
+  std::string transport;                 // "verbs", "ucx" or "mlx5"
   std::string card;                      // "mlx5_0 port 1, RoCE, GID 3, MTU 4096"
   std::vector<std::string> passed_over;  // "verbs: PE 3 has no RDMA device"
 };
@@ -66,6 +67,12 @@ class Engine {
 
   // Takes kernels' commands from `ring`, which outlives the engine. Every quiet then also covers those posted so far.
   void serve(wire::Ring& ring);
+
+  // Whether kernels post to the card themselves. If so, open_queues() comes before the GPU heap's first range, and
+  // queues_view() after each new one. The GPU must be idle for both, and the first is collective.
+  bool kernels_post() const;
+  void open_queues(Gpu& gpu, wire::Ring& ring);
+  wire::mlx5::View queues_view();
 
   // Collective. Opens `bytes` of a segment, which this PE has at `address`, to the job. Operations may span ranges
   // that adjoin. Ranges of Segment::gpu_heap are GPU memory. One that no card may pin is reached by messages.

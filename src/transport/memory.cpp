@@ -3,6 +3,7 @@
 #include "weft/base/error.h"
 #include "weft/platform/host.h"
 #include "weft/transport/engine.h"
+#include "weft/transport/kernel_queues.h"
 
 namespace weft::transport {
 namespace {
@@ -72,6 +73,11 @@ std::uint64_t Memory::apply(Place word, const Atomic& request) {
     throw Error("an atomic of {} bytes at offset {} is misaligned", request.width, word.offset);
   }
   if (!target.in_gpu) return Host::atomic(request, target.address);
+
+  // The card would rewrite the bytes beside a narrower word, so kernels send those here too.
+  if (const Range& range = ranges.at(word); card != nullptr && range.registration && request.width >= 4) {
+    return card->apply({reinterpret_cast<std::uintptr_t>(target.address), range.registration->remote_key}, request);
+  }
 
   alignas(std::uint64_t) std::byte before[sizeof(std::uint64_t)] = {};
   alignas(std::uint64_t) std::byte after[sizeof(std::uint64_t)];

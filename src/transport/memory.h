@@ -31,6 +31,7 @@ class Memory {
  public:
   Ranges ranges;
   GpuAccess* gpu = nullptr;
+  KernelQueues* card = nullptr;  // if it is the agent of atomics on GPU memory
 
   Operand operand(const void* address) const {
     return {Operand::host(address).address, gpu != nullptr && in_gpu(address)};
@@ -60,8 +61,8 @@ class Memory {
   void store(Operand to, const std::byte* from, std::size_t bytes) const;
   void scatter(const Blocks& to, const std::byte* from) const;
 
-  // Returns the old value. GPU memory is read, changed and written back, which is atomic because the engine's lock
-  // lets one through at a time and no one else applies any.
+  // Returns the old value. GPU memory that has no card for its agent is read, changed and written back, which is atomic
+  // because the engine's lock lets one through at a time and no one else applies any.
   std::uint64_t apply(Place word, const Atomic& request);
 
  private:

@@ -41,6 +41,15 @@ const Range* Ranges::holding(const void* address) const {
   return nullptr;
 }
 
+std::vector<const Range*> Ranges::of(Segment segment) const {
+  std::vector<const Range*> found;
+  for (const auto& range : ranges_) {
+    if (range->start.segment == segment) found.push_back(range.get());
+  }
+  std::ranges::sort(found, {}, [](const Range* range) { return range->start.offset; });
+  return found;
+}
+
 std::byte* Ranges::resolve(Place place, std::size_t bytes) {
   const Range* range = &at(place);
   std::byte* const start = range->address + (place.offset - range->start.offset);

@@ -47,6 +47,9 @@ class Ranges {
   // The range that holds a local address, if any.
   const Range* holding(const void* address) const;
 
+  // In order of offset.
+  std::vector<const Range*> of(Segment segment) const;
+
   // Where a place is on this PE. Throws unless every byte, or the whole span of the blocks, is open.
   std::byte* resolve(Place place, std::size_t bytes);
   std::byte* resolve(Place first, const wire::Shape& shape);

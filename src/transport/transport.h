@@ -74,6 +74,8 @@ class Rdma {
   ~Rdma() = default;
 };
 
+class KernelQueues;
+
 class Receiver {
  public:
   virtual void receive(int pe, Bytes message) = 0;
@@ -100,6 +102,9 @@ class Transport {
 
   // Null if the network has only messages.
   virtual Rdma* rdma() = 0;
+
+  // Null unless kernels post to the card themselves.
+  virtual KernelQueues* kernel_queues() { return nullptr; }
 
   // Whether one post to `pe` may be made now. The first call for a peer starts to connect.
   virtual bool has_room(int pe) = 0;

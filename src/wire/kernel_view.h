@@ -3,6 +3,7 @@
 
 #include "shmem/window.h"
 #include "weft/wire/fault.h"
+#include "weft/wire/mlx5_queue.h"
 #include "weft/wire/ring.h"
 #include "weft/wire/team_view.h"
 
@@ -27,6 +28,7 @@ struct KernelView {
   TeamTable teams;
   wire::Ring* ring;  // null if GPUs apply the atomics, as no PE is far then
   wire::Tickets* tickets;
+  wire::mlx5::View card;
 };
 static_assert(sizeof(KernelView) <= 128, "all units' copies share one 64 KiB bank");
 

@@ -12,6 +12,7 @@ namespace weft::wire {
 
 inline constexpr std::uint64_t kRingSlots = 4096;
 inline constexpr std::size_t kBounceBytes = 256;
+inline constexpr unsigned kWantedRoutes = 32;
 
 // A context's commands are counted in a queue of its own, so that its quiet waits for no other's. Beyond this many
 // contexts, some share one. Queue 0 is for commands that no quiet need wait for.
@@ -68,6 +69,9 @@ struct alignas(32) Command {
 // In host memory, zero at first. Kernels only load and store here, as their atomics may not cross PCIe.
 struct Ring {
   alignas(128) std::uint64_t freed;  // tickets below this have left their slots. The engine releases it
+  // Where kernels post to a card: by PE, modulo the size, 1 + a route that has no queue yet. Threads store theirs until
+  // it has one, so it does no harm that they overwrite each other's.
+  alignas(128) std::uint32_t wanted[kWantedRoutes];
   alignas(128) Command commands[kRingSlots];
   alignas(128) char bounce[kRingSlots][kBounceBytes];
 };

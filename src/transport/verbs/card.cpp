@@ -51,8 +51,9 @@ struct Region final : Registration {
 
 }  // namespace
 
-Card::Card(const Location& location, int completions)
-    : port_(open_port(location)),
+Card::Card(const Location& location, int completions, bool atomics)
+    : remote_access_(kRemoteAccess | (atomics ? IBV_ACCESS_REMOTE_ATOMIC : 0)),
+      port_(open_port(location)),
       domain_(own(ibv_alloc_pd(port_.context.get()), "allocate a protection domain")),
       channel_(own(ibv_create_comp_channel(port_.context.get()), "create a completion channel")),
       completions_(own_locked(ibv_create_cq(port_.context.get(), completions, nullptr, channel_.get(), 0), 0,
@@ -65,16 +66,16 @@ Handle<ibv_mr> Card::register_host(void* address, std::size_t bytes, unsigned ac
 }
 
 std::unique_ptr<Registration> Card::register_range(std::byte* address, std::size_t bytes, GpuAccess* gpu) const {
-  if (gpu == nullptr) return std::make_unique<Region>(register_host(address, bytes, kRemoteAccess));
+  if (gpu == nullptr) return std::make_unique<Region>(register_host(address, bytes, remote_access_));
 
   std::string by_dmabuf = "the GPU's driver makes none";
   if (const std::optional<Descriptor> dmabuf = gpu->export_dmabuf(address, bytes)) {
-    Handle<ibv_mr> region(
-        ibv_reg_dmabuf_mr(domain(), 0, bytes, reinterpret_cast<std::uintptr_t>(address), dmabuf->get(), kRemoteAccess));
+    Handle<ibv_mr> region(ibv_reg_dmabuf_mr(domain(), 0, bytes, reinterpret_cast<std::uintptr_t>(address),
+                                            dmabuf->get(), remote_access_));
     if (region) return std::make_unique<Region>(std::move(region));
     by_dmabuf = std::strerror(errno);
   }
-  Handle<ibv_mr> region(ibv_reg_mr(domain(), address, bytes, kRemoteAccess));
+  Handle<ibv_mr> region(ibv_reg_mr(domain(), address, bytes, remote_access_));
   if (region) return std::make_unique<Region>(std::move(region));
   throw Error("the card reaches GPU memory neither by dma-buf ({}) nor through nvidia_peermem ({})", by_dmabuf,
               std::strerror(errno));
@@ -88,17 +89,19 @@ Handle<ibv_qp> Card::create_pair(ibv_qp_init_attr& wanted, std::uint32_t datagra
     wanted.cap.max_inline_data /= 2;
   }
   Handle<ibv_qp> pair = own_locked(created, 0, "create a queue pair");
+  initialise(pair.get(), datagram_key);
+  return pair;
+}
 
+void Card::initialise(ibv_qp* pair, std::uint32_t datagram_key) const {
   ibv_qp_attr state{};
   state.qp_state = IBV_QPS_INIT;
   state.port_num = port_.number;
   state.pkey_index = port_.partition_index;
   state.qkey = datagram_key;
-  state.qp_access_flags = kRemoteAccess;
-  const int by_type = wanted.qp_type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS;
-  check(ibv_modify_qp(pair.get(), &state, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | by_type),
-        "set up a queue pair");
-  return pair;
+  state.qp_access_flags = remote_access_;
+  const int by_type = pair->qp_type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS;
+  check(ibv_modify_qp(pair, &state, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | by_type), "set up a queue pair");
 }
 
 void Card::notify() {

@@ -15,8 +15,8 @@ inline constexpr std::size_t kOwnLockedBytes = 7 << 20;
 
 class Card {
  public:
-  // `completions` bounds the work requests of all queues together.
-  Card(const Location& location, int completions);
+  // `completions` bounds the work requests of all queues together. With `atomics`, peers may have the card apply those.
+  Card(const Location& location, int completions, bool atomics);
 
   const Port& port() const { return port_; }
   ibv_pd* domain() const { return domain_.get(); }
@@ -28,12 +28,14 @@ class Card {
 
   // A queue pair in the state INIT. `wanted.cap` receives what the card has granted.
   Handle<ibv_qp> create_pair(ibv_qp_init_attr& wanted, std::uint32_t datagram_key) const;
+  void initialise(ibv_qp* pair, std::uint32_t datagram_key) const;
 
   // Makes descriptor() readable at the next solicited or failed completion.
   void notify();
   int descriptor() const { return channel_->fd; }
 
  private:
+  const unsigned remote_access_;
   Port port_;
   Handle<ibv_pd> domain_;
   Handle<ibv_comp_channel> channel_;

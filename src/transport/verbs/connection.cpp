@@ -32,18 +32,17 @@ Connection::Connection(const Card& card, ibv_srq* receives, int pe) : pe_(pe) {
   inline_bytes_ = wanted.cap.max_inline_data;
 }
 
-void Connection::join(const Port& port, const PortAddress& peer, std::uint32_t peer_number,
-                      std::uint32_t first_packet) {
-  const std::string action = fmt::format("connect to PE {}", pe_);
+void join(ibv_qp* pair, const Port& port, const FarEnd& peer) {
+  const std::string action = fmt::format("connect to PE {}", peer.pe);
   ibv_qp_attr state{};
   state.qp_state = IBV_QPS_RTR;
-  state.ah_attr = port.route_to(peer);
-  state.path_mtu = static_cast<ibv_mtu>(std::min(port.address.mtu, peer.mtu));
-  state.dest_qp_num = peer_number;
-  state.rq_psn = state.sq_psn = first_packet;
-  state.max_dest_rd_atomic = state.max_rd_atomic = std::min(port.address.reads, peer.reads);
+  state.ah_attr = port.route_to(peer.port);
+  state.path_mtu = static_cast<ibv_mtu>(std::min(port.address.mtu, peer.port.mtu));
+  state.dest_qp_num = peer.number;
+  state.rq_psn = state.sq_psn = peer.first_packet;
+  state.max_dest_rd_atomic = state.max_rd_atomic = std::min(port.address.reads, peer.port.reads);
   state.min_rnr_timer = kNotReadyDelay;
-  check(ibv_modify_qp(pair_.get(), &state,
+  check(ibv_modify_qp(pair, &state,
                       IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                           IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER),
         action);
@@ -52,11 +51,10 @@ void Connection::join(const Port& port, const PortAddress& peer, std::uint32_t p
   state.timeout = kTimeout;
   state.retry_cnt = kRetries;
   state.rnr_retry = kNotReadyForEver;
-  check(ibv_modify_qp(pair_.get(), &state,
+  check(ibv_modify_qp(pair, &state,
                       IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
                           IBV_QP_MAX_QP_RD_ATOMIC),
         action);
-  joined_ = true;
 }
 
 void Connection::submit() {

@@ -20,6 +20,17 @@ struct Request {
   std::byte* destination = nullptr;           // where a staged read goes on to
 };
 
+// The other end of a reliable connection. Both sides give the same first packet number.
+struct FarEnd {
+  int pe;
+  PortAddress port;
+  std::uint32_t number;
+  std::uint32_t first_packet;
+};
+
+// Takes a queue pair from INIT to ready.
+void join(ibv_qp* pair, const Port& port, const FarEnd& peer);
+
 class Connection {
  public:
   Connection(const Card& card, ibv_srq* receives, int pe);
@@ -27,8 +38,10 @@ class Connection {
   int pe() const { return pe_; }
   std::uint32_t number() const { return pair_->qp_num; }
 
-  // Joins the peer's queue pair. Both sides give the same first packet number.
-  void join(const Port& port, const PortAddress& peer, std::uint32_t peer_number, std::uint32_t first_packet);
+  void join(const Port& port, const FarEnd& peer) {
+    verbs::join(pair_.get(), port, peer);
+    joined_ = true;
+  }
   bool is_joined() const { return joined_; }
 
   // Whether the peer is known to have joined too. Only then may anything be posted.

@@ -77,39 +77,56 @@ Connector::Contact& Connector::contact(int pe) {
 
 Connection& Connector::reach(int pe) {
   Contact& peer = contact(pe);
-  if (!peer.connection->is_open() && !std::exchange(peer.asking, true)) {
-    peer.first_ask = peer.next_ask = Clock::now();
+  if (!peer.connection->is_open() && !peer.asking) {
+    peer.asking = Asking();
     asking_.push_back(pe);
     retry();
   }
   return *peer.connection;
 }
 
-void Connector::retry() {
+void Connector::link(int pe, ibv_qp* pair) {
+  contact(pe);
+  linking_[pair->qp_num] = {pe, pair, {}};
+  retry();
+}
+
+bool Connector::is_due(Asking& asking, int pe) const {
   const Clock::time_point now = Clock::now();
+  if (now - asking.first > kPatience) {
+    throw Error(
+        "PE {} has not answered through {} in {} s (check WEFT_VERBS_CARD and WEFT_VERBS_GID, or set "
+        "WEFT_TRANSPORT=ucx)",
+        pe, card_.port().describe(), kPatience.count());
+  }
+  if (now < asking.next) return false;
+  asking.next = now + std::clamp<Clock::duration>(now - asking.first, kFirstRetry, kLongestRetry);
+  return true;
+}
+
+void Connector::retry() {
   std::erase_if(asking_, [&](int pe) {
     Contact& peer = *contacts_[pe];
     if (peer.connection->is_open()) return true;
-    if (now - peer.first_ask > kPatience) {
-      throw Error(
-          "PE {} has not answered through {} in {} s (check WEFT_VERBS_CARD and WEFT_VERBS_GID, or set "
-          "WEFT_TRANSPORT=ucx)",
-          pe, card_.port().describe(), kPatience.count());
-    }
-    if (now >= peer.next_ask) {
-      peer.next_ask = now + std::clamp<Clock::duration>(now - peer.first_ask, kFirstRetry, kLongestRetry);
-      say_hello(pe, true);
-    }
+    if (is_due(*peer.asking, pe)) say_hello(pe, true);
     return false;
   });
+  for (auto& [number, link] : linking_) {
+    if (is_due(link.asking, link.pe)) say(link.pe, {{}, 0, number, 0, 1, number});
+  }
 }
 
 void Connector::say_hello(int pe, bool asks) {
+  const Connection& connection = *contacts_[pe]->connection;
+  say(pe, {{}, 0, connection.number(), connection.is_joined(), asks, 0});
+}
+
+void Connector::say(int pe, Hello hello) {
   if (said_ - gone_ == kDatagrams) return;  // as good as lost on the way
   const Contact& peer = *contacts_[pe];
   const std::size_t offset = said_++ % kDatagrams * kSlotBytes;
-  const Hello hello{setup_.key, static_cast<std::uint32_t>(setup_.rank), peer.connection->number(),
-                    peer.connection->is_joined(), asks};
+  hello.key = setup_.key;
+  hello.pe = setup_.rank;
   std::memcpy(outgoing_.at(offset), &hello, sizeof hello);
 
   ibv_sge piece = outgoing_.piece(offset, sizeof hello);
@@ -148,11 +165,36 @@ void Connector::on_datagram(const ibv_wc& completion) {
     return;
   }
 
+  if (hello.link != 0) return on_link(hello);
   const int pe = static_cast<int>(hello.pe);
   Connection& connection = *contact(pe).connection;
-  if (!connection.is_joined()) connection.join(card_.port(), addresses_[pe].port, hello.pair, setup_.key[1] & 0xffffff);
+  if (!connection.is_joined()) connection.join(card_.port(), far_end(hello));
   if (hello.joined != 0) connection.open();
   if (hello.asks != 0) say_hello(pe, false);
+}
+
+FarEnd Connector::far_end(const Hello& hello) const {
+  return {static_cast<int>(hello.pe), addresses_[hello.pe].port, hello.pair,
+          static_cast<std::uint32_t>(setup_.key[1] & 0xffffff)};
+}
+
+void Connector::on_link(const Hello& hello) {
+  const FarEnd peer = far_end(hello);
+  if (hello.asks == 0) {
+    // The answers to a request that was repeated are all the same.
+    if (const auto link = linking_.extract(hello.link)) join(link.mapped().pair, card_.port(), peer);
+    return;
+  }
+  Handle<ibv_qp>& target = contact(peer.pe).targets[hello.link];
+  if (!target) {
+    ibv_qp_init_attr wanted{};
+    wanted.qp_type = IBV_QPT_RC;
+    wanted.srq = receives_;
+    wanted.cap.max_send_wr = wanted.cap.max_send_sge = 1;
+    target = card_.create_pair(wanted, 0);
+    join(target.get(), card_.port(), peer);
+  }
+  say(peer.pe, {{}, 0, target->qp_num, 1, 0, hello.link});
 }
 
 }  // namespace weft::transport::verbs

@@ -6,7 +6,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -30,13 +32,18 @@ class Connector {
   Connection& reach(int pe);
   Connection& existing(int pe) const { return *contacts_[pe]->connection; }
 
+  // Connects a queue pair of the caller's, which only sends, to one that the peer makes for it. It must stay for as
+  // long as this is polled.
+  void link(int pe, ibv_qp* pair);
+  bool is_linked(const ibv_qp* pair) const { return !linking_.contains(pair->qp_num); }
+
   // The connection that a completion is from. Null if it is from the datagram queue, and belongs to on_datagram().
   Connection* find(const ibv_wc& completion) const;
   void on_datagram(const ibv_wc& completion);
 
   // Asks again where it is time to. Throws if a peer has been silent for too long.
   void retry();
-  bool is_asking() const { return !asking_.empty(); }
+  bool is_asking() const { return !asking_.empty() || !linking_.empty(); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -52,18 +59,33 @@ class Connector {
     std::uint32_t pair;
     std::uint32_t joined;
     std::uint32_t asks;
+    std::uint32_t link;  // the number of the queue pair that sends, or 0 for the connection that carries messages
+  };
+
+  struct Asking {
+    Clock::time_point first = Clock::now();
+    Clock::time_point next = first;
+  };
+
+  struct Link {
+    int pe;
+    ibv_qp* pair;
+    Asking asking;
   };
 
   struct Contact {
     std::unique_ptr<Connection> connection;
     Handle<ibv_ah> route;
-    bool asking = false;
-    Clock::time_point first_ask;
-    Clock::time_point next_ask;
+    std::optional<Asking> asking;
+    std::map<std::uint32_t, Handle<ibv_qp>> targets;  // this end of the peer's links
   };
 
   Contact& contact(int pe);
+  bool is_due(Asking& asking, int pe) const;
+  FarEnd far_end(const Hello& hello) const;
+  void on_link(const Hello& hello);
   void say_hello(int pe, bool asks);
+  void say(int pe, Hello hello);
   void expect_hello(std::uint64_t slot);
   std::uint32_t datagram_key() const;
 
@@ -79,7 +101,8 @@ class Connector {
   std::vector<std::unique_ptr<Contact>> contacts_;
   std::unordered_map<std::uint32_t, Connection*> by_number_;
   std::vector<int> asking_;
-  Handle<ibv_qp> pair_;  // last, so that it goes before the routes and buffers that it uses
+  std::map<std::uint32_t, Link> linking_;  // by number
+  Handle<ibv_qp> pair_;                    // last, so that it goes before the routes and buffers that it uses
 };
 
 }  // namespace weft::transport::verbs

@@ -1,12 +1,11 @@
 // Messages and RDMA over reliable connections, on InfiniBand and RoCE. Both go through one queue pair for each peer,
 // which keeps them in order.
-#include "weft/transport/transport.h"
+#include "weft/transport/verbs/transport.h"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "weft/base/plugin.h"
 #include "weft/transport/verbs/card.h"
 #include "weft/transport/verbs/connector.h"
 #include "weft/transport/verbs/staging.h"
@@ -35,12 +34,13 @@ Handle<ibv_srq> create_receive_queue(const Card& card) {
 
 class VerbsTransport final : public Transport, Rdma {
  public:
-  explicit VerbsTransport(const Setup& setup)
-      : card_(setup.location, kRequests + kReceives + 2 * Connector::kDatagrams),
+  VerbsTransport(const Setup& setup, MakeQueues* make_queues)
+      : card_(setup.location, kRequests + kReceives + 2 * Connector::kDatagrams, make_queues != nullptr),
         inbox_(card_, kReceives * kMessageBytes),
         staging_(card_, kStagingBytes, kMessageBytes),
         receives_(create_receive_queue(card_)),
-        connector_(card_, receives_.get(), setup) {
+        connector_(card_, receives_.get(), setup),
+        queues_(make_queues != nullptr ? make_queues(card_, connector_, setup) : nullptr) {
     for (int slot = 0; slot < kReceives; ++slot) expect_message(slot);
   }
 
@@ -49,6 +49,7 @@ class VerbsTransport final : public Transport, Rdma {
   void meet(std::vector<std::byte> addresses) override { connector_.meet(addresses); }
   std::size_t message_bytes() const override { return kMessageBytes; }
   Rdma* rdma() override { return this; }
+  KernelQueues* kernel_queues() override { return queues_.get(); }
 
   bool has_room(int pe) override {
     return connector_.reach(pe).has_room() && unfinished_ < kRequests && staging_.has_room();
@@ -74,7 +75,7 @@ class VerbsTransport final : public Transport, Rdma {
     const std::span<const ibv_wc> completions = take_completions();
     taken_ = 0;
     for (const ibv_wc& completion : completions) complete(completion, receiver);
-    return !completions.empty();
+    return (queues_ && queues_->poll()) || !completions.empty();
   }
 
   bool needs_polling() const override { return taken_ > 0 || !unsubmitted_.empty() || connector_.is_asking(); }
@@ -165,6 +166,7 @@ class VerbsTransport final : public Transport, Rdma {
   Staging staging_;
   Handle<ibv_srq> receives_;
   Connector connector_;
+  std::unique_ptr<KernelQueues> queues_;
 
   std::vector<Connection*> unsubmitted_;
   std::size_t unfinished_ = 0;
@@ -174,6 +176,8 @@ class VerbsTransport final : public Transport, Rdma {
 
 }  // namespace
 
-WEFT_PLUGIN_ENTRY Transport* weft_open_transport(const Setup& setup) { return new VerbsTransport(setup); }
+std::unique_ptr<Transport> open_transport(const Setup& setup, MakeQueues* make_queues) {
+  return std::make_unique<VerbsTransport>(setup, make_queues);
+}
 
 }  // namespace weft::transport::verbs

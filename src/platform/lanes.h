@@ -1,0 +1,30 @@
+// The lanes of a warp that do one thing together, in CUDA's words.
+#pragma once
+
+#include "weft/platform/words.h"
+
+#define WEFT_POSTS_TO_CARD
+
+namespace weft::platform {
+
+// Lanes must progress on their own, as one set may wait for another of the same warp.
+template <class Platform>
+class Lanes {
+ public:
+  // The lanes that are here now with an equal `key`, `most` at a time, which is a power of two.
+  WEFT_INLINE Lanes(std::uint32_t key, unsigned most)
+      : mask_(__match_any_sync(__activemask(), key) & ~0U >> (32 - most) << (Platform::lane() & -most)) {}
+
+  WEFT_INLINE unsigned size() const { return __popc(mask_); }
+  WEFT_INLINE unsigned rank() const { return __popc(mask_ & ((1U << Platform::lane()) - 1)); }
+  WEFT_INLINE bool is_last() const { return mask_ >> Platform::lane() == 1; }
+  WEFT_INLINE std::uint32_t from_last(std::uint32_t value) const {
+    return __shfl_sync(mask_, value, 31 - __clz(mask_));
+  }
+  WEFT_INLINE void sync() const { __syncwarp(mask_); }
+
+ private:
+  unsigned mask_;
+};
+
+}  // namespace weft::platform
