@@ -5,33 +5,36 @@
 
 namespace weft::collectives {
 
-// With two levels: within the hosts, between their first members, and within them again.
+// With two levels: within the hosts, between their first members, and within them again. The loop keeps the code short.
 template <class Crew>
 WEFT_INLINE void sync_team(Crew crew, TeamView& team) {
-  if (team.rails == 0) return sync(crew);
-  sync(crew.in(team.local));
-  if (team.local.members.rank == 0) sync(crew.in(team.across));
-  sync(crew.in(team.local));
+  WEFT_KEEP_ROLLED
+  for (int stage = team.rails == 0 ? 3 : 0;; ++stage) {
+    if (stage == 1 && team.local.members.rank != 0) continue;
+    sync(crew.in(stage == 3 ? team.all : stage == 1 ? team.across : team.local));
+    if (stage >= 2) return;
+  }
 }
 
-// Down a tree with kFew branches, which for few members is one step. The root does not wait for the others.
+// Down a tree with kFew branches, which for few members is one step. The root seldom waits for the others.
 template <class Crew>
 WEFT_INLINE void broadcast_by_mail(Crew crew, bool flagged, char* dest, const char* source, unsigned bytes, int root) {
-  const Mail mail = open_mail(crew, pad(bytes, 4), flagged, Waits::for_some);
+  open_mail(crew, pad(bytes, 4), flagged);
   const int place = crew.pick({crew.rank() - root}, 0);
   int shift = 0;  // this member passes the data on to fewer than 1 << shift others
   while ((crew.size() - 1) >> shift != 0 && (place >> shift) % kFew == 0) shift += kFewBits;
 
   if (place != 0) {
-    take(crew, mail, {crew.rank() - (place & ((kFew << shift) - 1))}, 0, bytes);
-    source = mail.boxes;
+    take(crew, flagged, {crew.rank() - (place & ((kFew << shift) - 1))}, 0, bytes);
+    source = boxes(crew);
   }
   WEFT_KEEP_ROLLED
   while ((shift -= kFewBits) >= 0) {
     const int children = least(kFew - 1, (crew.size() - 1 - place) >> shift);
-    post(crew, mail, {crew.rank() + (1 << shift), children, 1 << shift}, 0, source, 0, bytes);
+    post(crew, flagged, {crew.rank() + (1 << shift), children, 1 << shift}, 0, source, 0, bytes);
   }
   if (place != 0) copy(crew, dest, source, bytes);
+  if (crew.lane->start == 0 && crew.lane->lap != 1) sync(crew);  // the mailboxes have turned
 }
 
 // The root deals the data out to the others, who pass their slices on to each other while it deals the next ones.
@@ -45,18 +48,17 @@ WEFT_INLINE void broadcast_by_relay(Crew crew, char* dest, const char* source, s
   const Ranks not_root{root + 1, relays};
 
   sync(crew);
-  std::uint64_t step = 0;
   WEFT_KEEP_ROLLED
   for (std::size_t start = 0; start < bytes; start += relays * each) {
-    step = crew.next_step();
-    if (!is_root) crew.await({root}, step);
-    send(crew, not_root, step, [&](int rank) {
+    crew.next_step();
+    if (!is_root) crew.await({root});
+    send(crew, not_root, [&](int rank) {
       const int relay = crew.pick({(is_root ? rank : crew.rank()) - root - 1}, 0);
       const Slice slice = cut(bytes, start + relay * each, each);
       return Piece{dest + slice.start, (is_root ? source : dest) + slice.start, slice.bytes};
     });
   }
-  if (!is_root) crew.await(not_root, step);
+  if (!is_root) crew.await(not_root);
 }
 
 // Leaves the root's `dest` alone.
@@ -87,8 +89,7 @@ WEFT_INLINE void broadcast(Crew crew, TeamView& team, const Request& request) {
   if (sliced) {
     sync(near);
     if (near_root && !is_root && slice.bytes != 0) {
-      copy(crew, mine.to, crew.port.locate(request.source + slice.start, slice.bytes, crew.pe(request.root)),
-           slice.bytes);
+      copy(crew, mine.to, crew.find(request.source + slice.start, request.root), slice.bytes);
     }
   }
   if ((plan.two_levels || !sliced) && slice.bytes != 0) {

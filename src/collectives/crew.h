@@ -6,8 +6,7 @@
 #pragma once
 
 #include "weft/collectives/fold.h"
-#include "weft/device/signal.h"
-#include "weft/device/wait.h"
+#include "weft/device/port.h"
 #include "weft/wire/team_view.h"
 
 namespace weft::collectives {
@@ -31,7 +30,8 @@ WEFT_INLINE T least(T one, device::Same<T> other) {
   return other < one ? other : one;
 }
 
-template <class PortType, class GroupType>
+// A lean crew copies in fewer registers, and more slowly. Folds in kernels do, as they copy little and hold much.
+template <class PortType, class GroupType, bool Lean = false>
 struct Crew {
   using Port = PortType;
   using Group = GroupType;
@@ -39,12 +39,14 @@ struct Crew {
 
   // One thread sends data and its signal as one message. A group signals once all its threads have put.
   static constexpr bool kAlone = std::is_same_v<Group, device::Thread>;
+  static constexpr bool kLean = Lean;
   static constexpr bool kOnGpu = Platform::kCopiesInQuads;
 
-  Port port;
   Lane* lane;
 
-  WEFT_INLINE Crew in(Lane& other) const { return {port, &other}; }
+  WEFT_INLINE static Port port() { return Port::inner(); }
+
+  WEFT_INLINE Crew in(Lane& other) const { return {&other}; }
 
   WEFT_INLINE int size() const { return lane->members.size; }
   WEFT_INLINE int rank() const { return lane->members.rank; }
@@ -59,21 +61,22 @@ struct Crew {
     return unwrapped < 0 ? unwrapped + size() : unwrapped >= size() ? unwrapped - size() : unwrapped;
   }
 
-  // Every member's copy of symmetric memory. The lane must be near.
+  // Where a member's copy of symmetric memory is, or null if it is far. The address has been checked.
+  WEFT_INLINE char* find(const void* address, int of_rank) const { return port().find(address, pe(of_rank)); }
+
+  // The same for all members of a near lane.
   WEFT_INLINE Buffers copies(const void* address) const {
-    char* const first = port.locate(address, 1, pe(0));
-    return {first, size() > 1 ? port.locate(address, 1, pe(1)) - first : 0, size()};
+    char* const first = find(address, 0);
+    return {first, size() > 1 ? find(address, 1) - first : 0, size()};
   }
 
-  // Numbers a step, and `more` after it, which all members must do alike. Synchronises the group.
-  WEFT_INLINE std::uint64_t next_step(unsigned more = 0) const {
+  // Takes `count` steps, which all members must do alike, and is then at the last. Synchronises the group.
+  WEFT_INLINE void next_step(unsigned count = 1) const {
     Group().sync();
-    const std::uint64_t step = lane->step + 1;
+    if (Group().rank() == 0) lane->step = step_after(lane->step, count);
     Group().sync();
-    if (Group().rank() == 0) lane->step = step_after(step, more);
-    return step;
   }
-  WEFT_INLINE static std::uint64_t step_after(std::uint64_t step, unsigned more) { return step + more; }
+  WEFT_INLINE static std::uint64_t step_after(std::uint64_t step, std::int64_t more) { return step + more; }
 
   // Calls `act(rank)` for this thread's share of the ranks.
   template <class Act>
@@ -82,101 +85,113 @@ struct Crew {
     for (unsigned i = Group().rank(); i < static_cast<unsigned>(ranks.count); i += Group().size()) act(pick(ranks, i));
   }
 
+  // The release covers what this thread, and those it has synchronised with, stored before.
+  WEFT_INLINE void signal(int to) const { signal(to, lane->step); }
   WEFT_INLINE void signal(int to, std::uint64_t step) const {
-    device::send_signal(port.unquieted(), lane->flags + rank(), Atomic{AtomicOp::set, sizeof(step), step, 0}, pe(to));
+    std::uint64_t* const flag = lane->flags + rank();
+    if (char* const peer = find(flag, to)) {
+      Platform::store_release(reinterpret_cast<std::uint64_t*>(peer), step);
+    } else {
+      port().set_flag(flag, step, pe(to));
+    }
   }
 
   // The acquire pairs with the release in signal. The comparison is right even if steps wrap.
   WEFT_INLINE void await_one(int sender, std::uint64_t step) const {
     const std::uint64_t* const flag = lane->flags + sender;
     for (unsigned turns = 0; static_cast<std::int64_t>(Platform::load_acquire(flag) - step) < 0; ++turns) {
-      port.pause(turns);
+      port().pause(turns);
     }
     Platform::end_wait();
   }
 
-  WEFT_INLINE void await(Ranks from, std::uint64_t step) const {
+  WEFT_INLINE void await(Ranks from) const {
+    const std::uint64_t step = lane->step;
     share_out(from, [&](int sender) { await_one(sender, step); });
     Group().sync();
   }
 };
 
 // No thread waits for another: the caller synchronises.
-template <class Platform, class Group>
+template <class Platform, class Group, bool Lean>
 WEFT_ONE_COPY void copy(char* to, const char* from, std::size_t bytes) {
-  device::Copier<Platform, device::Direction::put>::contiguous(share_of(Group()), to, from, bytes);
+  if constexpr (Lean) {
+    const Buffers source = Buffers::only(const_cast<char*>(from));
+    Folder<Platform, Number::u8, Operator::bit_or>::fold(share_of(Group()), Buffers::only(to), source, bytes,
+                                                         Scan::none);
+  } else {
+    device::Copier<Platform, device::Direction::put>::contiguous(share_of(Group()), to, from, bytes);
+  }
 }
 
 template <class Crew>
 WEFT_INLINE void copy(Crew /*crew*/, char* to, const char* from, std::size_t bytes) {
-  if (to != from) copy<typename Crew::Platform, typename Crew::Group>(to, from, bytes);
+  if (to != from) copy<typename Crew::Platform, typename Crew::Group, Crew::kLean>(to, from, bytes);
 }
 
 // Returns when all members have called it. In each round a member signals a few that are ever further ahead, and
 // waits for as many behind.
 template <class Crew>
-WEFT_ONE_COPY void sync(Crew crew) {
-  const std::uint64_t step = crew.next_step();
-  // Whoever gets through this knows that the others have finished all earlier steps.
-  if (typename Crew::Group().rank() == 0) crew.lane->other_half_free = true;
+WEFT_INLINE void sync(Crew crew) {
+  crew.next_step();
   const int bits = crew.lane->near ? 3 : 2;
   WEFT_KEEP_ROLLED
   for (int shift = 0; (crew.size() - 1) >> shift != 0; shift += bits) {
     const int distance = 1 << shift;
     const int count = least((1 << bits) - 1, (crew.size() - 1) >> shift);
-    crew.share_out({crew.rank() + distance, count, distance}, [&](int to) { crew.signal(to, step); });
-    crew.await({crew.rank() - distance, count, -distance}, step);
+    crew.share_out({crew.rank() + distance, count, distance}, [&](int to) { crew.signal(to); });
+    crew.await({crew.rank() - distance, count, -distance});
   }
-  if (crew.size() == 1) typename Crew::Group().sync();
 }
 
-// Starts a put to a member, which may be this one. A crew that is alone signals `step` with it.
+// Starts a put to a far member. A crew that is alone sends its signal with it.
 template <class Crew>
-WEFT_INLINE void start_put(Crew crew, int to, Piece piece, [[maybe_unused]] std::uint64_t step) {
-  const int pe = crew.pe(to);
-  const bool moves = piece.bytes != 0 && (to != crew.rank() || piece.to != piece.from);
-  if (moves) {
-    const device::Transfer put{device::Direction::put, false, pe, piece.to, piece.from, piece.bytes};
-    if (char* const peer = crew.port.locate(piece.to, piece.bytes, pe)) {
-      copy(crew, peer, piece.from, piece.bytes);
-    } else if constexpr (Crew::kAlone) {
-      return crew.port.unquieted().transfer_signalled(device::Thread(), put, crew.lane->flags + crew.rank(),
-                                                      Atomic{AtomicOp::set, sizeof(step), step, 0});
-    } else {
-      crew.port.unquieted().transfer(typename Crew::Group(), put);
-    }
+WEFT_ONE_COPY void put_far(Crew crew, int to, Piece piece) {
+  const device::Transfer put{device::Direction::put, false, crew.pe(to), piece.to, piece.from, piece.bytes};
+  if constexpr (Crew::kAlone) {
+    const Atomic signal{AtomicOp::set, sizeof(std::uint64_t), crew.lane->step, 0};
+    crew.port().transfer_signalled(device::Thread(), put, crew.lane->flags + crew.rank(), signal);
+  } else {
+    crew.port().transfer(typename Crew::Group(), put);
   }
-  if constexpr (Crew::kAlone) crew.signal(to, step);
+}
+
+// The same for any member, this one too.
+template <class Crew>
+WEFT_INLINE void start_put(Crew crew, int to, Piece piece) {
+  if (piece.bytes != 0 && (to != crew.rank() || piece.to != piece.from)) {
+    char* const peer = crew.find(piece.to, to);
+    if (peer == nullptr) return put_far(crew, to, piece);
+    copy(crew, peer, piece.from, piece.bytes);
+  }
+  if constexpr (Crew::kAlone) crew.signal(to);
 }
 
 // Returns when the local operands of this PE's transfers with those members are free, or filled.
 template <class Crew>
-WEFT_INLINE void settle(Crew crew, Ranks ranks) {
-  if (crew.lane->near) return;
+WEFT_ONE_COPY void settle(Crew crew, Ranks ranks) {
   crew.share_out(ranks, [&](int rank) {
-    if (crew.port.locate(crew.lane->flags, 1, crew.pe(rank)) == nullptr) crew.port.unquieted().settle(crew.pe(rank));
+    if (crew.find(crew.lane->flags, rank) == nullptr) crew.port().settle(crew.pe(rank));
   });
 }
 
 template <class Crew>
-WEFT_ONE_COPY void finish_puts(Crew crew, Ranks to, [[maybe_unused]] std::uint64_t step) {
-  if constexpr (!Crew::kAlone) {
-    typename Crew::Group().sync();
-    crew.share_out(to, [&](int rank) { crew.signal(rank, step); });
-  }
-  settle(crew, to);
+WEFT_ONE_COPY void signal_after_puts(Crew crew, Ranks to) {
+  typename Crew::Group().sync();
+  crew.share_out(to, [&](int rank) { crew.signal(rank); });
 }
 
-// Puts `piece(rank)` to each of the ranks, and signals `step` behind it. The group must have synchronised since the
+// Puts `piece(rank)` to each of the ranks, and signals behind it. The group must have synchronised since the
 // sources were written, and they are free once it next has.
 template <class Crew, class PieceFor>
-WEFT_INLINE void send(Crew crew, Ranks to, std::uint64_t step, PieceFor piece) {
+WEFT_INLINE void send(Crew crew, Ranks to, PieceFor piece) {
   WEFT_KEEP_ROLLED
   for (int i = 0; i < to.count; ++i) {
     const int rank = crew.pick(to, i);
-    start_put(crew, rank, piece(rank), step);
+    start_put(crew, rank, piece(rank));
   }
-  finish_puts(crew, to, step);
+  if constexpr (!Crew::kAlone) signal_after_puts(crew, to);
+  if (!crew.lane->near) settle(crew, to);
 }
 
 // Copies to the same place on each member of a near lane but `spared`. A sync must follow.
@@ -187,7 +202,7 @@ WEFT_INLINE void spread(Crew crew, Piece piece, int spared = -1) {
   for (int i = 0; i < crew.size(); ++i) {
     const int rank = crew.pick(crew.everyone(), i);
     if (rank == spared || (rank == crew.rank() && piece.to == piece.from)) continue;
-    copy(crew, crew.port.locate(piece.to, piece.bytes, crew.pe(rank)), piece.from, piece.bytes);
+    copy(crew, crew.find(piece.to, rank), piece.from, piece.bytes);
   }
 }
 

@@ -69,7 +69,7 @@ class Folder {
 
   static constexpr bool kOnGpu = Platform::kCopiesInQuads;
   static constexpr int kPackBytes = kOnGpu ? sizeof(Quad) : 128;
-  static constexpr int kInFlight = !kOnGpu ? 1 : sizeof(Part) >= 4 ? 4 : 2;
+  static constexpr int kInFlight = kOnGpu ? 2 : 1;  // beside the first input
   using Pack =
       std::conditional_t<kOnGpu, QuadParts<Platform, Part>, LooseParts<Platform, Part, kPackBytes / sizeof(Part)>>;
 

@@ -8,9 +8,9 @@ namespace weft::collectives {
 // Puts a piece to every member, and waits for one from each. All must be known to have entered.
 template <class Crew, class PieceFor>
 WEFT_INLINE void trade(Crew crew, PieceFor piece) {
-  const std::uint64_t step = crew.next_step();
-  send(crew, crew.everyone(), step, piece);
-  crew.await(crew.everyone(), step);
+  crew.next_step();
+  send(crew, crew.everyone(), piece);
+  crew.await(crew.everyone());
 }
 
 // Member i's `bytes` at `source + j * source_step` go to `dest + i * dest_step` on member j.
@@ -23,12 +23,12 @@ WEFT_INLINE void transpose(Crew crew, Method method, char* dest, std::size_t des
       return Piece{dest + crew.rank() * dest_step, source + rank * source_step, bytes};
     });
   }
-  const Buffers boxes = exchange(crew, method, source, source_step, bytes);
-  if (static_cast<std::size_t>(boxes.step) == bytes && dest_step == bytes) {
-    return copy(crew, dest, boxes.first, boxes.count * bytes);
+  const Buffers arrived = exchange(crew, method, source, source_step, bytes);
+  if (static_cast<std::size_t>(arrived.step) == bytes && dest_step == bytes) {
+    return copy(crew, dest, arrived.first, arrived.count * bytes);
   }
   WEFT_KEEP_ROLLED
-  for (int rank = 0; rank < boxes.count; ++rank) copy(crew, dest + rank * dest_step, boxes[rank], bytes);
+  for (int rank = 0; rank < arrived.count; ++rank) copy(crew, dest + rank * dest_step, arrived[rank], bytes);
 }
 
 // With two levels, each rail gathers its members' data, and each member then shares that with those near it.
@@ -61,7 +61,7 @@ WEFT_INLINE std::size_t add_sizes(std::size_t sum, std::size_t term) {
 
 // The members tell each other their sizes, which also says that they have entered.
 template <class Crew>
-WEFT_INLINE void collect(Crew crew, const Request& request) {
+WEFT_INLINE void collect(const typename Crew::Port& port, Crew crew, const Request& request) {
   // The sizes may go as flagged mail, which orders nothing. This fence pairs with the next one on the other members,
   // and keeps this PE's earlier use of `dest` before their puts.
   Crew::Platform::fence();
@@ -78,7 +78,7 @@ WEFT_INLINE void collect(Crew crew, const Request& request) {
     total = add_sizes(total, load_count<Crew>(sizes[rank]));
   }
   if (total == 0) return;
-  crew.port.locate(request.dest, total, crew.port.my_pe());
+  port.locate(request.dest, total, port.my_pe());
   trade(crew, [&](int /*rank*/) { return Piece{request.dest + before, request.source, request.bytes}; });
 }
 
@@ -102,20 +102,20 @@ WEFT_INLINE void alltoall_in_rounds(Crew crew, const Request& request) {
   WEFT_KEEP_ROLLED
   for (std::size_t at = 0; at < request.bytes; at += pitch) {
     const unsigned bytes = least<std::size_t>(pitch, request.bytes - at);
-    const Mail mail = open_mail(crew, 2 * size * pitch, false, Waits::for_all);
-    char* const packed = mail.boxes + size * pitch;
+    open_mail(crew, 2 * size * pitch);
+    char* const packed = boxes(crew) + size * pitch;
     WEFT_KEEP_ROLLED
     for (int rank = 0; rank < size; ++rank) {
       const char* const from = request.source + (rank * request.bytes + at) * request.source_stride;
       copy_elements<Platform, Group>(packed + rank * pitch, 1, from, request.source_stride, bytes / width, width);
     }
     Group().sync();
-    post(crew, {mail.boxes, nullptr, mail.stamp}, crew.everyone(), crew.rank() * pitch, packed, pitch, bytes);
-    crew.await(crew.everyone(), mail.stamp);
+    post(crew, false, crew.everyone(), crew.rank() * pitch, packed, pitch, bytes);
+    crew.await(crew.everyone());
     WEFT_KEEP_ROLLED
     for (int rank = 0; rank < size; ++rank) {
       char* const to = request.dest + (rank * request.bytes + at) * request.dest_stride;
-      copy_elements<Platform, Group>(to, request.dest_stride, mail.boxes + rank * pitch, 1, bytes / width, width);
+      copy_elements<Platform, Group>(to, request.dest_stride, boxes(crew) + rank * pitch, 1, bytes / width, width);
     }
   }
 }
@@ -138,13 +138,13 @@ WEFT_INLINE void require_apart(const Port& port, const Request& request, std::si
 
 // Each member tells every other where in its source their part is. They then get it, as only they know where it goes.
 template <class Crew>
-WEFT_INLINE void alltoallv(Crew crew, const Request& request) {
+WEFT_INLINE void alltoallv(const typename Crew::Port& port, Crew crew, const Request& request) {
   using Platform = typename Crew::Platform;
   const typename Crew::Group group;
   const int size = crew.size();
   constexpr unsigned kNote = sizeof(Slice);
-  const Mail mail = open_mail(crew, 2 * size * kNote, false, Waits::for_all);
-  char* const notes = mail.boxes + size * kNote;
+  open_mail(crew, 2 * size * kNote);
+  char* const notes = boxes(crew) + size * kNote;
   if (group.rank() == 0) {
     std::size_t start = 0;
     for (int rank = 0; rank < size; ++rank) {
@@ -153,15 +153,15 @@ WEFT_INLINE void alltoallv(Crew crew, const Request& request) {
       Platform::store(notes + rank * kNote + sizeof(start), bytes);
       start = add_sizes(start, bytes);
     }
-    if (start != 0) crew.port.locate(request.source, start, crew.port.my_pe());
-    require_apart(crew.port, request, request.bytes, start);
+    if (start != 0) port.locate(request.source, start, port.my_pe());
+    require_apart(port, request, request.bytes, start);
   }
   group.sync();
-  post(crew, {mail.boxes, nullptr, mail.stamp}, crew.everyone(), crew.rank() * kNote, notes, kNote, kNote);
-  crew.await(crew.everyone(), mail.stamp);
+  post(crew, false, crew.everyone(), crew.rank() * kNote, notes, kNote, kNote);
+  crew.await(crew.everyone());
 
   const auto note_from = [&](int rank) {
-    const char* const note = mail.boxes + rank * kNote;
+    const char* const note = boxes(crew) + rank * kNote;
     return Slice{load_count<Crew>(note), load_count<Crew>(note + sizeof(std::size_t))};
   };
   std::size_t total = 0;
@@ -171,7 +171,7 @@ WEFT_INLINE void alltoallv(Crew crew, const Request& request) {
     total += note_from(rank).bytes;
     if (rank == crew.rank()) at = total;
   }
-  if (total > request.bytes) crew.port.fail({Fault::Kind::overflow, 0, request.dest, total / request.width});
+  if (total > request.bytes) port.fail({Fault::Kind::overflow, 0, request.dest, total / request.width});
 
   WEFT_KEEP_ROLLED
   for (int i = 0; i < size; ++i) {
@@ -182,15 +182,15 @@ WEFT_INLINE void alltoallv(Crew crew, const Request& request) {
     if (part.bytes == 0) continue;
     const device::Transfer get{device::Direction::get,      false,     crew.pe(rank), request.dest + at,
                                request.source + part.start, part.bytes};
-    if (const char* const peer = crew.port.locate(get.from, get.bytes, get.pe)) {
+    if (const char* const peer = crew.find(get.from, rank)) {
       copy(crew, request.dest + at, peer, part.bytes);
     } else {
-      crew.port.unquieted().transfer(group, get);
+      crew.port().transfer(group, get);
     }
     at += part.bytes;
   }
   group.sync();
-  settle(crew, crew.others());
+  if (!crew.lane->near) settle(crew, crew.others());
   sync(crew);
 }
 

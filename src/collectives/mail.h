@@ -1,8 +1,8 @@
 // Mailboxes: where members put data for a PE that may not have entered the collective yet.
 //
-// Each step takes the next bytes of the lane's current half, the same on all members. When that is full they turn to
-// the other half, once every member is known to have finished reading it. Most steps prove that in passing, as no
-// member gets through them before all have entered. A run of broadcasts does not, and pays for a sync at the turn.
+// Each step takes the next bytes of the lane's current half, the same on all members, and turns to the other half
+// when that is full. Nobody finishes a step that turns before all have entered it, and so have done with the half
+// that they left. Most steps are like that anyway. A broadcast is not, and adds a sync when it turns.
 //
 // Flagged mail needs no signal and no fence. It travels in words that hold four bytes of data and the number of the
 // lap, and the receiver copies the data to its mailbox.
@@ -13,49 +13,44 @@
 
 namespace weft::collectives {
 
-struct Mail {
-  char* boxes;
-  std::uint64_t* words;  // null unless it is flagged
-  std::uint64_t stamp;   // the step, or the flag of a word
-};
-
-enum class Waits : bool { for_some, for_all };
-
-// Words of a lap long past must not pass for new ones when the count starts again.
-template <class Crew>
-WEFT_INLINE void wipe_words(Crew crew) {
-  const typename Crew::Group group;
-  sync(crew);
-  WEFT_KEEP_ROLLED
-  for (unsigned i = group.rank(); i < 2 * crew.lane->flagged_room / 4; i += group.size()) {
-    Crew::Platform::store_relaxed(crew.lane->words + i, std::uint64_t{0});
+// Words of a lap long past must not pass for new ones when the count starts again, so each half is wiped as it is
+// left for the last time before that. The fence puts this before whatever tells the others that they may use it.
+template <class Platform>
+WEFT_INLINE void turn(Lane& lane) {
+  if (lane.lap >= UINT32_MAX - 1) {
+    const unsigned count = lane.flagged_room / 4;
+    WEFT_KEEP_ROLLED
+    for (unsigned i = 0; i < count; ++i)
+      Platform::store_relaxed(lane.words + lane.lap % 2 * count + i, std::uint64_t{0});
+    Platform::fence();
   }
-  sync(crew);
+  lane.lap = lane.lap == UINT32_MAX ? 2 : lane.lap + 1;
+  lane.end = 0;
 }
 
 // Starts a step with `bytes` of mailboxes. Synchronises the group.
 template <class Crew>
-WEFT_ONE_COPY Mail open_mail(Crew crew, unsigned bytes, bool flagged, Waits waits) {
+WEFT_ONE_COPY void open_mail(Crew crew, unsigned bytes, bool flagged = false) {
   const typename Crew::Group group;
-  Lane& lane = *crew.lane;
-  group.sync();
-  const bool turns = lane.used + bytes > (flagged ? lane.flagged_room : lane.room);
-  if (turns && !lane.other_half_free) sync(crew);
-  if (turns && lane.lap == UINT32_MAX) wipe_words(crew);
-
-  const std::uint64_t step = lane.step + 1;
-  const std::uint32_t lap = !turns ? lane.lap : lane.lap == UINT32_MAX ? 2 : lane.lap + 1;
-  const std::uint32_t start = turns ? 0 : lane.used;
   group.sync();
   if (group.rank() == 0) {
-    lane.step = step;
-    lane.lap = lap;
-    lane.used = start + pad(bytes, flagged ? kFlaggedLine : kLine);
-    lane.other_half_free = waits == Waits::for_all || (lane.other_half_free && !turns);
+    Lane& lane = *crew.lane;
+    if (lane.end + bytes > (flagged ? lane.flagged_room : lane.room)) turn<typename Crew::Platform>(lane);
+    ++lane.step;
+    lane.start = lane.end;
+    lane.end += pad(bytes, flagged ? kFlaggedLine : kLine);
   }
-  char* const boxes = lane.mail + (lap % 2 * lane.room + start);
-  if (!flagged) return {boxes, nullptr, step};
-  return {boxes, lane.words + (lap % 2 * lane.flagged_room + start) / 4, std::uint64_t{lap} << 32};
+  group.sync();
+}
+
+// The mailboxes that were opened last, and the words that stand for them if they are flagged.
+template <class Crew>
+WEFT_INLINE char* boxes(Crew crew) {
+  return crew.lane->mail + (crew.lane->lap % 2 * crew.lane->room + crew.lane->start);
+}
+template <class Crew>
+WEFT_INLINE std::uint64_t* words(Crew crew) {
+  return crew.lane->words + (crew.lane->lap % 2 * crew.lane->flagged_room + crew.lane->start) / 4;
 }
 
 // Calls `act(rank, word)` for this thread's share of the words that carry `bytes` for each of the ranks.
@@ -87,33 +82,34 @@ WEFT_INLINE std::uint32_t load_up_to_four(const char* from, unsigned bytes) {
 
 // Sends `bytes` at `from + rank * from_step` to each of the ranks, `offset` into its mailboxes.
 template <class Crew>
-WEFT_INLINE void post(Crew crew, Mail mail, Ranks to, unsigned offset, const char* from, std::size_t from_step,
+WEFT_INLINE void post(Crew crew, bool flagged, Ranks to, unsigned offset, const char* from, std::size_t from_step,
                       unsigned bytes) {
   using Platform = typename Crew::Platform;
-  if (mail.words == nullptr) {
-    return send(crew, to, mail.stamp, [&](int rank) {
-      return Piece{mail.boxes + offset, from + rank * from_step, bytes};
-    });
-  }
-  const Buffers words = crew.copies(mail.words + offset / 4);
+  if (!flagged)
+    return send(crew, to, [&](int rank) { return Piece{boxes(crew) + offset, from + rank * from_step, bytes}; });
+  const Buffers theirs = crew.copies(words(crew) + offset / 4);
+  const std::uint64_t flag = std::uint64_t{crew.lane->lap} << 32;
   share_words(crew, to, bytes, [&](int rank, unsigned word) {
     const std::uint32_t data = load_up_to_four<Platform>(from + rank * from_step + 4 * word, bytes - 4 * word);
-    Platform::store_relaxed(reinterpret_cast<std::uint64_t*>(words[rank]) + word, mail.stamp | data);
+    Platform::store_relaxed(reinterpret_cast<std::uint64_t*>(theirs[rank]) + word, flag | data);
   });
 }
 
 // Waits for the `bytes` that each of the ranks has posted at `rank * pitch`. Synchronises the group.
 template <class Crew>
-WEFT_INLINE void take(Crew crew, Mail mail, Ranks from, unsigned pitch, unsigned bytes) {
+WEFT_INLINE void take(Crew crew, bool flagged, Ranks from, unsigned pitch, unsigned bytes) {
   using Platform = typename Crew::Platform;
-  if (mail.words == nullptr) return crew.await(from, mail.stamp);
+  if (!flagged) return crew.await(from);
+  const std::uint64_t* const arriving = words(crew);
+  char* const unpacked = boxes(crew);
+  const std::uint32_t lap = crew.lane->lap;
   share_words(crew, from, bytes, [&](int rank, unsigned word) {
     const unsigned index = rank * pitch / 4 + word;
     std::uint64_t seen = 0;
-    for (unsigned turns = 0; ((seen = Platform::load_relaxed(mail.words + index)) ^ mail.stamp) >> 32 != 0; ++turns) {
-      crew.port.pause(turns);
+    for (unsigned turns = 0; (seen = Platform::load_relaxed(arriving + index)) >> 32 != lap; ++turns) {
+      crew.port().pause(turns);
     }
-    Platform::store(mail.boxes + 4 * index, static_cast<std::uint32_t>(seen));
+    Platform::store(unpacked + 4 * index, static_cast<std::uint32_t>(seen));
   });
   Platform::end_wait();
   typename Crew::Group().sync();
@@ -123,34 +119,33 @@ WEFT_INLINE void take(Crew crew, Mail mail, Ranks from, unsigned pitch, unsigned
 // before it. The data lies from its own rank on, and what has wrapped moves to the front at the end.
 template <class Crew>
 WEFT_INLINE Buffers disseminate(Crew crew, const char* source, unsigned bytes) {
-  const int size = crew.size();
-  const Mail mail = open_mail(crew, 2 * size * bytes, false, Waits::for_all);
-  char* const held = mail.boxes + crew.rank() * bytes;
-  copy(crew, held, source, bytes);
+  const auto box = [&](int index) { return boxes(crew) + index * bytes; };
+  open_mail(crew, 2 * crew.size() * bytes);
+  copy(crew, box(crew.rank()), source, bytes);
   typename Crew::Group().sync();
   WEFT_KEEP_ROLLED
-  for (int distance = 1; distance < size; distance *= 2) {
-    send(crew, {crew.rank() - distance}, mail.stamp, [&](int rank) {
-      return Piece{mail.boxes + (rank + distance) * bytes, held, least(distance, size - distance) * bytes};
+  for (int distance = 1; distance < crew.size(); distance *= 2) {
+    send(crew, {crew.rank() - distance}, [&](int rank) {
+      return Piece{box(rank + distance), box(crew.rank()), least(distance, crew.size() - distance) * bytes};
     });
-    crew.await({crew.rank() + distance}, mail.stamp);
+    crew.await({crew.rank() + distance});
   }
-  copy(crew, mail.boxes, mail.boxes + size * bytes, crew.rank() * bytes);
+  copy(crew, box(0), box(crew.size()), crew.rank() * bytes);
   typename Crew::Group().sync();
-  return {mail.boxes, bytes, size};
+  return {box(0), bytes, crew.size()};
 }
 
 // Gives each member a mailbox from every member, with the `bytes` at `source + its rank * source_step` there.
-// Dissemination needs that step to be 0. The mailboxes may be read until this PE starts its next step.
+// Dissemination needs that step to be 0. The mailboxes may be read until this PE opens the next ones.
 template <class Crew>
 WEFT_INLINE Buffers exchange(Crew crew, Method method, const char* source, std::size_t source_step, unsigned bytes) {
   if (method == Method::dissemination) return disseminate(crew, source, bytes);
   const bool flagged = method == Method::flagged;
   const unsigned pitch = box_pitch(bytes, Crew::kOnGpu);
-  const Mail mail = open_mail(crew, crew.size() * pitch, flagged, Waits::for_all);
-  post(crew, mail, crew.everyone(), crew.rank() * pitch, source, source_step, bytes);
-  take(crew, mail, crew.everyone(), pitch, bytes);
-  return {mail.boxes, pitch, crew.size()};
+  open_mail(crew, crew.size() * pitch, flagged);
+  post(crew, flagged, crew.everyone(), crew.rank() * pitch, source, source_step, bytes);
+  take(crew, flagged, crew.everyone(), pitch, bytes);
+  return {boxes(crew), pitch, crew.size()};
 }
 
 }  // namespace weft::collectives

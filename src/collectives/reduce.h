@@ -23,9 +23,9 @@ struct Folding {
 // Each member gets all the data that its result needs. A scan overwrites `dest` until it comes to this member's sum.
 template <class Crew, class Fold>
 WEFT_INLINE void fold_mail(Crew crew, Method method, Folding work, Fold fold) {
-  Buffers boxes = exchange(crew, method, work.source, work.scatters() ? work.bytes : 0, work.bytes);
-  if (work.scan() != Scan::none) boxes.count = crew.rank() + 1;
-  fold(Buffers::only(work.dest), boxes, work.bytes, work.scan());
+  Buffers arrived = exchange(crew, method, work.source, work.scatters() ? work.bytes : 0, work.bytes);
+  if (work.scan() != Scan::none) arrived.count = crew.rank() + 1;
+  fold(Buffers::only(work.dest), arrived, work.bytes, work.scan());
 }
 
 // Members beyond the largest power of two give their data to a partner first, and get the result from it at the end.
@@ -33,7 +33,7 @@ template <class Crew, class Fold>
 WEFT_INLINE void reduce_by_doubling(Crew crew, Folding work, Fold fold) {
   const int rounds = floor_log2(crew.size());
   const auto bytes = static_cast<unsigned>(work.bytes);
-  const Mail mail = open_mail(crew, (rounds + 1) * box_pitch(bytes, Crew::kOnGpu), false, Waits::for_all);
+  open_mail(crew, (rounds + 1) * box_pitch(bytes, Crew::kOnGpu));
   const bool extra = crew.rank() >> rounds != 0;
 
   WEFT_KEEP_ROLLED
@@ -44,13 +44,13 @@ WEFT_INLINE void reduce_by_doubling(Crew crew, Folding work, Fold fold) {
     const int partner = crew.rank() ^ (1 << bit);
     if (partner >= crew.size() || (extra && bit != rounds)) continue;
 
-    char* const box = mail.boxes + bit * box_pitch(bytes, Crew::kOnGpu);
+    char* const box = boxes(crew) + bit * box_pitch(bytes, Crew::kOnGpu);
     if (first ? extra : !extra) {
-      send(crew, {partner}, mail.stamp, [&](int /*rank*/) { return Piece{box, work.source, bytes}; });
+      send(crew, {partner}, [&](int /*rank*/) { return Piece{box, work.source, bytes}; });
     }
     if (first ? extra : last && !extra) continue;
 
-    crew.await({partner}, mail.stamp);
+    crew.await({partner});
     char* const mine = const_cast<char*>(work.source);
     char* const lower = partner < crew.rank() ? box : mine;
     char* const higher = partner < crew.rank() ? mine : box;
@@ -62,34 +62,38 @@ WEFT_INLINE void reduce_by_doubling(Crew crew, Folding work, Fold fold) {
   }
 }
 
-// Each member folds one slice, a mailbox of it at a time, and puts the results where they belong. Those puts overlap
-// the next round, and no member sends more than it must.
+// Each round takes as much as the mailboxes hold. Each member folds one slice of that, and puts the results where
+// they belong. Those puts overlap the next round, and no member sends more than it must.
 template <class Crew, class Fold>
 WEFT_INLINE void fold_in_rounds(Crew crew, Folding work, Fold fold) {
-  const std::size_t each = work.scatters() ? work.bytes : slice_bytes(work.bytes, crew.size());
-  const std::size_t total = work.scatters() ? work.bytes * crew.size() : work.bytes;
-  const unsigned pitch = least<std::size_t>(pad(each, 16), crew.lane->room / crew.size() & ~15U);
-  std::uint64_t step = 0;
   WEFT_KEEP_ROLLED
-  for (std::size_t at = 0; at < each; at += pitch) {
-    const auto part = [&](int rank) { return cut(total, rank * each + at, least<std::size_t>(pitch, each - at)); };
-    const Mail mail = open_mail(crew, crew.size() * pitch, false, Waits::for_all);
-    send(crew, crew.everyone(), mail.stamp, [&](int rank) {
-      return Piece{mail.boxes + crew.rank() * pitch, work.source + part(rank).start, part(rank).bytes};
+  for (std::size_t left = work.bytes; left != 0;) {
+    const unsigned slices = work.scatters() ? 1 : crew.size();
+    const unsigned window = least<std::size_t>(left, (crew.lane->room / crew.size() & ~15U) * slices);
+    const unsigned pitch = pad((window + slices - 1) / slices, 16);
+    const auto start = [&](int rank) { return work.scatters() ? 0 : least(rank * pitch, window); };
+    const auto bytes = [&](int rank) { return least(window - start(rank), pitch); };
+
+    open_mail(crew, crew.size() * pitch);
+    send(crew, crew.everyone(), [&](int rank) {
+      const char* const from = work.source + (work.scatters() ? rank * work.bytes : start(rank));
+      return Piece{boxes(crew) + crew.rank() * pitch, from, bytes(rank)};
     });
-    crew.await(crew.everyone(), mail.stamp);
+    crew.await(crew.everyone());
 
-    const Slice mine = part(crew.rank());
-    char* const result = work.dest + (work.scatters() ? at : mine.start);
-    const Buffers boxes{mail.boxes, pitch, crew.size()};
-    const Buffers out = work.scan() != Scan::none ? boxes : Buffers::only(result);
-    fold(out, boxes, mine.bytes, work.scan());
-    if (work.scatters()) continue;
-
-    step = crew.next_step();
-    send(crew, crew.everyone(), step, [&](int rank) { return Piece{result, out[rank], mine.bytes}; });
+    const auto result = [&] { return work.dest + start(crew.rank()); };
+    const auto arrived = [&] { return Buffers{boxes(crew), pitch, crew.size()}; };
+    const auto out = [&] { return work.scan() != Scan::none ? arrived() : Buffers::only(result()); };
+    fold(out(), arrived(), bytes(crew.rank()), work.scan());
+    if (!work.scatters()) {
+      crew.next_step();
+      send(crew, crew.everyone(), [&](int rank) { return Piece{result(), out()[rank], bytes(crew.rank())}; });
+    }
+    work.dest += window;
+    work.source += window;
+    left -= window;
   }
-  if (!work.scatters()) crew.await(crew.everyone(), step);
+  if (!work.scatters()) crew.await(crew.everyone());
 }
 
 // Near members each fold one slice straight from all the sources into all the results. With two levels the slice
@@ -126,7 +130,8 @@ WEFT_INLINE void reduce(Crew crew, TeamView& team, const Request& request, Fold 
 
   if (plan.two_levels) {
     typename Crew::Group().sync();
-    spread(crew.in(team.local), {work.dest, work.dest, work.bytes});
+    const Slice slice = slice_of(request.bytes, team.rails, team.local.members.rank);
+    spread(crew.in(team.local), {request.dest + slice.start, request.dest + slice.start, slice.bytes});
     sync(crew.in(team.local));
   }
 }

@@ -74,15 +74,15 @@ WEFT_INLINE bool follow_schedule(const Port& port, const Request& request, Fold 
   const ScheduleView* const schedule = find_schedule<typename Port::Platform>(team, request, notes);
   if (WEFT_LIKELY(schedule == nullptr)) return false;
   check(port, team, request);
-  execute(Crew<Port, Group>{port, &team.all}, team, *schedule, request, fold);
+  execute(port, Crew<Port, Group>{&team.all}, team, *schedule, request, fold);
   return true;
 }
 
 // `P` stands for all the patterns that share its algorithm. A kernel compiles only the one that it calls.
-template <Pattern P, class Group, class Port, class Fold>
+template <Pattern P, class Group, bool Lean = false, class Port, class Fold>
 WEFT_INLINE void run(const Port& port, const Request& request, [[maybe_unused]] Fold fold) {
   TeamView& team = port.team(request.team);
-  const Crew<Port, Group> crew{port, &team.all};
+  const Crew<Port, Group, Lean> crew{&team.all};
   if constexpr (P <= Pattern::barrier) {
     if (request.pattern == Pattern::barrier) {
       Group().sync();
@@ -92,9 +92,9 @@ WEFT_INLINE void run(const Port& port, const Request& request, [[maybe_unused]] 
   } else {
     check(port, team, request);
     if constexpr (P == Pattern::collect) {
-      collect(crew, request);
+      collect(port, crew, request);
     } else if constexpr (P == Pattern::alltoallv) {
-      alltoallv(crew, request);
+      alltoallv(port, crew, request);
     } else if (request.bytes != 0) {
       if constexpr (P == Pattern::broadcast) broadcast(crew, team, request);
       if constexpr (P == Pattern::fcollect) fcollect(crew, team, request);
@@ -121,7 +121,7 @@ WEFT_INLINE void run_any(const Port& port, const Request& request, Fold fold) {
 }
 
 template <class Platform, class Group, Number N, Operator Op, bool Scans>
-WEFT_ONE_COPY void fold_together(Buffers out, Buffers in, std::size_t bytes, Scan scan) {
+WEFT_INLINE void fold_together(Buffers out, Buffers in, std::size_t bytes, Scan scan) {
   Folder<Platform, N, Op>::fold(share_of(Group()), out, in, bytes, Scans ? scan : Scan::none);
 }
 
@@ -142,7 +142,7 @@ struct InKernel {
     } else if constexpr (P < Pattern::reduce) {
       collectives::run<P, Group>(port, request, nullptr);
     } else {
-      collectives::run<P, Group>(port, request, [](Buffers out, Buffers in, std::size_t bytes, Scan scan) {
+      collectives::run<P, Group, true>(port, request, [](Buffers out, Buffers in, std::size_t bytes, Scan scan) {
         fold_together<typename Port::Platform, Group, N, Op, P >= Pattern::inscan>(out, in, bytes, scan);
       });
     }

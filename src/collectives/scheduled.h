@@ -69,7 +69,8 @@ class Executor {
       slice_bytes_ = least(chunk_bytes_, scratch_bytes / program_.slots / kChunkUnit * kChunkUnit);
     WEFT_KEEP_ROLLED
     for (slice_start_ = 0; slice_start_ < chunk_bytes_; slice_start_ += slice_bytes_) {
-      const std::uint64_t entry = crew_.next_step(program_.levels);
+      crew_.next_step(1 + program_.levels);
+      const std::uint64_t entry = Crew::step_after(crew_.lane->step, -std::int64_t{program_.levels});
       const std::uint32_t* const own = program_.first_stage + crew_.rank();
       WEFT_KEEP_ROLLED
       for (std::uint32_t i = own[0]; i < own[1]; ++i) run_stage(program_.stages[i], program_.stages[i + 1], entry);
@@ -134,8 +135,8 @@ class Executor {
     char* const to = locate(move.to.first, slice);
     if (to == nullptr) {
       const int pe = crew_.pe(move.to.first.rank);
-      crew_.port.unquieted().transfer(
-          Group(), {device::Direction::put, false, pe, address(move.to.first, slice), from, slice.bytes});
+      crew_.port().transfer(Group(),
+                            {device::Direction::put, false, pe, address(move.to.first, slice), from, slice.bytes});
     } else if (to != from) {
       device::Copier<Platform, device::Direction::put>::contiguous(share, to, from, slice.bytes);
     }
@@ -158,7 +159,7 @@ class Executor {
   }
   WEFT_INLINE char* locate(Spot spot, Slice slice) const {
     char* const own = address(spot, slice);
-    return spot.rank == crew_.rank() ? own : crew_.port.locate(own, slice.bytes, crew_.pe(spot.rank));
+    return spot.rank == crew_.rank() ? own : crew_.find(own, spot.rank);
   }
   WEFT_INLINE Buffers locate(const Spots& spots, Slice slice) const {
     char* const first = locate(spots.first, slice);
@@ -194,9 +195,10 @@ WEFT_INLINE const ScheduleView* find_schedule(const TeamView& team, const Reques
 }
 
 template <class Crew, class Fold>
-WEFT_ONE_COPY void execute(Crew crew, const TeamView& team, const ScheduleView& schedule, Request request, Fold fold) {
+WEFT_ONE_COPY void execute(typename Crew::Port port, Crew crew, const TeamView& team, const ScheduleView& schedule,
+                           Request request, Fold fold) {
   const Program& program = program_for(schedule, team, request);
-  if (!has_room(program, team)) crew.port.fail({Fault::Kind::scratch, 0, nullptr, program.slots});
+  if (!has_room(program, team)) port.fail({Fault::Kind::scratch, 0, nullptr, program.slots});
   Executor<Crew, Fold>(crew, program, request, fold).run(schedule.chunks_per_segment, team.scratch_bytes);
 }
 

@@ -51,6 +51,7 @@ class HostPort {
     port.unquieted_ = true;
     return port;
   }
+  static HostPort inner() { return HostPort().unquieted(); }
   int target(int pe) const {
     return team_of(ctx_) == SHMEM_TEAM_WORLD ? pe : device::member_of(*this, team_of(ctx_), pe);
   }
@@ -66,12 +67,16 @@ class HostPort {
     return WEFT_LIKELY(address_of(address) % width == 0) ? locate(address, width, pe) : nullptr;
   }
   char* locate_atomic(const void* address, unsigned width, int pe) const { return locate_word(address, width, pe); }
+  char* find(const void* address, int pe) const { return locate(address, 1, pe); }
   bool reaches(const void* local) const { return fast.gpu == nullptr || !is_gpu_memory(local); }
 
   void transfer(Thread, const Transfer& request) const;
   void transfer_signalled(Thread, const Transfer& request, std::uint64_t* sig_addr, const Atomic& update) const;
   void transfer_strided(Thread, const Transfer& request, const Strides& strides) const;
   void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const;
+  void set_flag(std::uint64_t* flag, std::uint64_t value, int pe) const {
+    signal(flag, {AtomicOp::set, sizeof(value), value, 0}, pe);
+  }
   void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const;
   std::uint64_t get_value(const void* source, unsigned width, int pe) const;
   void update(void* word, const Atomic& request, int pe) const;

@@ -108,10 +108,7 @@ TeamLayout lay_out_team(std::span<const int> pes, int my_pe, std::span<const Sea
     team.across.mail = carver.take<char>(2 * team.across.room);
   }
 
-  for (Lane* lane : {&team.all, &team.local, &team.across}) {
-    lane->lap = 1;
-    lane->other_half_free = true;
-  }
+  team.all.lap = team.across.lap = 1;
   return layout;
 }
 

@@ -41,6 +41,7 @@ class KernelPort {
     port.queue_ = 0;
     return port;
   }
+  WEFT_INLINE static KernelPort inner() { return KernelPort("a collective").unquieted(); }
   WEFT_INLINE int target(int pe) const { return team_ == SHMEM_TEAM_WORLD ? pe : member_of(*this, team_, pe); }
 
   WEFT_INLINE char* locate(const void* address, std::size_t bytes, int pe) const {
@@ -56,6 +57,11 @@ class KernelPort {
     if (WEFT_LIKELY(holds_word(address, width) && near)) return peer(address, pe);
     char* const mapped = locate_slowly(call_, address, width, width, pe);
     return view.gpu_atomics ? mapped : nullptr;
+  }
+  WEFT_INLINE char* find(const void* address, int pe) const {
+    if (WEFT_LIKELY(WEFT_WINDOW_HAS_PE(view.heap, pe))) return peer(address, pe);
+    char* const heap = static_cast<char*>(view.tables->heaps[pe]);
+    return heap != nullptr ? heap + heap_offset(address) : nullptr;
   }
   WEFT_INLINE bool reaches(const void* /*local*/) const { return true; }
 
@@ -84,6 +90,12 @@ class KernelPort {
   }
   WEFT_INLINE void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const {
     post_atomic(Order::signal, sig_addr, update, pe);
+  }
+  // Inline, which saves a barrier the registers of a call.
+  WEFT_INLINE void set_flag(std::uint64_t* flag, std::uint64_t value, int pe) const {
+    if (card::is_used()) return void(card::atomic(path(pe), Order::signal, flag, {AtomicOp::set, 8, value, 0}));
+    Slot().post(CommandHeader::make(Order::signal, queue_, pe, AtomicOp::set, sizeof(value)), heap_offset(flag), value,
+                0);
   }
   WEFT_INLINE void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
     if (card::is_used()) return card::put_value(path(pe), dest, bits, width);

@@ -7,12 +7,14 @@
 //   in(ctx), target(pe)            the port of a context, and the world's number for a PE of that context's team
 //   unquieted()                    a port whose operations no quiet need wait for, which saves a far PE a round
 //                                  trip: for flags that their target waits for anyway
+//   Port::inner()                  such a port that needs no state, for the steps of a collective
 //
 // The fast path. Each gives the address at which the caller can touch a PE's copy of symmetric memory, or null if
 // it must take a detour. A bad PE or address fails here or in the detour.
 //   locate(address, bytes, pe)
 //   locate_word(address, width, pe)     for one load or store
 //   locate_atomic(address, width, pe)
+//   find(address, pe)                   for a PE and an address that are known to be good
 //   reaches(local)                      whether the caller can touch a local operand
 //
 // Detours. A group makes them together.
@@ -20,6 +22,7 @@
 //   transfer_signalled(group, Transfer, sig_addr, Atomic)
 //   transfer_strided(group, Transfer, Strides)
 //   signal(sig_addr, Atomic, pe)        lands after the caller's puts to the PE
+//   set_flag(flag, value, pe)           the same, to set a word of a far PE
 //   put_value(dest, bits, width, pe), get_value(source, width, pe)
 //   update(word, Atomic, pe), fetch_update(word, Atomic, pe), fetch_update_nbi(fetched, word, Atomic, pe)
 //

@@ -43,11 +43,11 @@ struct Lane {
   std::uint32_t room;
   std::uint32_t flagged_room;
 
-  // Only this PE writes these, and all members count alike.
+  // Only this PE writes these, and all members count alike. Kernels read them when needed, which saves registers.
   std::uint64_t step;
-  std::uint32_t lap;   // its lowest bit is the half in use; never 0
-  std::uint32_t used;  // bytes of that half
-  bool other_half_free;
+  std::uint32_t lap;    // its lowest bit is the half in use; never 0
+  std::uint32_t start;  // in that half, of the mailboxes that were opened last
+  std::uint32_t end;
 };
 
 struct TeamView {

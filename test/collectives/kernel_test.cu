@@ -70,7 +70,7 @@ __global__ void age(shmem_team_t team) {
   for (Lane* lane : {&view.all, &view.local, &view.across}) {
     lane->step = UINT64_MAX - 20;
     lane->lap = UINT32_MAX - 1;
-    lane->used = lane->room;
+    lane->end = lane->room;
     for (int rank = 0; rank < lane->members.size; ++rank) lane->flags[rank] = lane->step;
     const unsigned half = lane->flagged_room / 4;
     for (unsigned i = 0; i < 2 * half; ++i) lane->words[i] = std::uint64_t{2 + i / half} << 32 | 0xbad;

@@ -45,3 +45,8 @@ test('collectives-jobs',
   env: test_env + {'TEST_SCENES': scenes.full_path()},
   depends: [scenes, oshrun, plugin_targets],
   timeout: 300)
+
+executable('collective_counts', '../../perftest/collective_counts.cpp',
+  objects: core_lib.extract_objects('team_layout.cpp'),
+  dependencies: base_dep,
+  override_options: test_options)

@@ -75,6 +75,14 @@ TEST_F(MachineCode, CallsTakeAtMost32RegistersAndNoStack) {
   }
 }
 
+TEST_F(MachineCode, CollectivesTakeFewRegistersAndNoStack) {
+  for (const auto& [kernel, most] : {std::pair{"block_barrier", 56}, {"block_sum", 74}}) {
+    const std::string usage = usage_of(kernel);
+    EXPECT_THAT(usage, HasSubstr(" 0 bytes stack frame"));
+    EXPECT_LE(std::stoi(usage.substr(usage.rfind(' '))), most) << usage;
+  }
+}
+
 TEST_F(MachineCode, ScalarPutLoadsOnlyConstants) {
   const std::string ptx = ptx_of("scalar_put");
   EXPECT_THAT(ptx, HasSubstr("st.relaxed.sys.global.u64"));

@@ -21,6 +21,12 @@ __global__ void block_get(char* dest, const char* source, size_t bytes, int pe) 
   shmemx_getmem_block(dest, source, bytes, pe);
 }
 
+__global__ void block_barrier() { shmemx_barrier_all_block(); }
+
+__global__ void block_sum(shmem_team_t team, float* dest, const float* source, size_t count) {
+  shmemx_float_sum_reduce_block(team, dest, source, count);
+}
+
 __global__ void fence_then_add(int* dest, uint64_t* signal, int pe) {
   shmem_int_p(dest, 1, pe);
   shmem_fence();
