@@ -77,6 +77,7 @@ int main(int argc, char** argv) {
   dest = symmetric(options.largest * pes);
   flag = symmetric(sizeof(long));
 
+  barrier(sync_count(), 0); /* the first use of a pSync may set something up */
   if (options.bare) options.bare = pes == 2 && largest_of(shmem_ptr(flag, 1 - me) == NULL) == 0;
   run_rows(rows, sizeof(rows) / sizeof(rows[0]), options, job);
   shmem_finalize();
