@@ -6,6 +6,9 @@ project('weft', 'c', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+if nvcc.found()
+  cuda_home = import('fs').parent(import('fs').parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+endif
 
 # include/shmem/weft links to src, so "weft/base/error.h" names one file in the tree and in an installation.
 weft_include = include_directories('include/shmem')

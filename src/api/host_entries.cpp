@@ -21,7 +21,7 @@ WEFT_EXPORT_AS(weft_init_attr, shmemx_init_attr, int,
                                {comm_rank, comm_size, bcast, handle_bytes, mpi_byte}))
 
 // It means something only to a profiling tool.
-WEFT_EXPORT_PROFILED(shmem_pcontrol, void, (int /*level*/, ...), void())
+WEFT_EXPORT_PROFILED(shmem_pcontrol, void, (int level, ...), (level), void())
 
 WEFT_EXPORT_AS(weft_add_unit, loading kernels, void, (const weft::Unit* unit), weft::core::add_unit(*unit))
 WEFT_EXPORT_AS(weft_remove_unit, unloading kernels, void, (const weft::Unit* unit), weft::core::remove_unit(*unit))

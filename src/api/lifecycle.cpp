@@ -41,7 +41,10 @@ int init(bool gpu_later, unsigned flags, const shmemx_init_attr_t* attr, const M
     core::share_program_data();
     Bootstrap& bootstrap = core::enter_job(join(flags, attr, mpi));
     // Owned through core::fast. No destructor may run at exit, when kernels and threads can still be using it.
-    core::report_start(*new Job(bootstrap, {.inline_calls = !inline_calls_are_replaced(), .gpu_later = gpu_later}));
+    Job& job = *new Job(
+        bootstrap, {.inline_calls = !inline_calls_are_replaced() && !core::trace::is_wanted(), .gpu_later = gpu_later});
+    core::report_start(job);
+    core::trace::start(job);
   }
   ++depth;
   running = true;

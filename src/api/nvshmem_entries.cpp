@@ -26,8 +26,10 @@ int init_status() {
 
 using weft::api::on_gpu;
 
-WEFT_EXPORT_AS(weft_barrier_all_on_gpu, nvshmem_barrier_all, void, (), on_gpu(true).barrier_all())
-WEFT_EXPORT_AS(weft_sync_all_on_gpu, nvshmem_sync_all, void, (), on_gpu(false).sync_all())
-WEFT_EXPORT_AS(weft_team_barrier_on_gpu, nvshmem_barrier, int, (shmem_team_t team), on_gpu(true).team_barrier(team))
-WEFT_EXPORT_AS(weft_team_sync_on_gpu, nvshmem_team_sync, int, (shmem_team_t team), on_gpu(false).team_sync(team))
+WEFT_EXPORT_TRACED(weft_barrier_all_on_gpu, nvshmem_barrier_all, void, (), (), on_gpu(true).barrier_all())
+WEFT_EXPORT_TRACED(weft_sync_all_on_gpu, nvshmem_sync_all, void, (), (), on_gpu(false).sync_all())
+WEFT_EXPORT_TRACED(weft_team_barrier_on_gpu, nvshmem_barrier, int, (shmem_team_t team), (team),
+                   on_gpu(true).team_barrier(team))
+WEFT_EXPORT_TRACED(weft_team_sync_on_gpu, nvshmem_team_sync, int, (shmem_team_t team), (team),
+                   on_gpu(false).team_sync(team))
 WEFT_EXPORT_AS(weft_init_status, nvshmemx_init_status, int, (), weft::api::init_status())

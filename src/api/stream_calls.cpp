@@ -35,6 +35,9 @@ void StreamCalls::transfer(const StreamTransfer& order) const {
   } else if (order.sig_addr == nullptr) {
     return;
   }
+  const std::size_t bytes =
+      order.strides.block * order.strides.count + (order.sig_addr != nullptr ? sizeof(uint64_t) : 0);
+  core::trace::note({order.put ? device::Direction::put : device::Direction::get, order.pe, bytes});
   fast.gpu->enqueue(order, stream_);
 }
 
@@ -47,11 +50,14 @@ void StreamCalls::put_signal(void* dest, const void* source, size_t count, size_
 
 void StreamCalls::put_bits(const StreamValue& order) const {
   require_in_gpu_heap(order.dest, order.width, order.width, order.pe);
+  core::trace::note({device::Direction::put, order.pe, order.width});
   fast.gpu->enqueue(order, stream_);
 }
 
 uint64_t StreamCalls::get_bits(const void* source, unsigned width, int pe) const {
   require_in_gpu_heap(source, width, width, pe);
+  core::trace::note({device::Direction::get, pe, width});
+  const core::trace::Waiting waiting;
   fast.gpu->wait_for(stream_);
   return HostPort().get_value(source, width, pe);
 }

@@ -130,6 +130,9 @@ std::vector<Row> table() {
 
       {"WEFT_SCHEDULES", "An MSCCL file, or a folder of them, for the collectives that they match", "none",
        text(&Settings::schedules)},
+      {"WEFT_TRACE", "The file for a timeline of the job's host calls", "no timeline", text(&Settings::trace)},
+      {"WEFT_TRACE_EVENTS", "The most events that each PE keeps for it", "200000",
+       integer(&Settings::trace_events, 1, 100'000'000)},
 
       {"WEFT_BOOTSTRAP_INTERFACE", "The network interface on which a unique id awaits its PEs",
        "the first that may lead to other hosts", text(&Settings::bootstrap_interface)},

@@ -32,6 +32,8 @@ struct Settings {
   std::optional<std::string> mlx5_doorbell;
 
   std::optional<std::string> schedules;
+  std::optional<std::string> trace;
+  std::optional<int> trace_events;
 
   std::optional<std::string> bootstrap_interface;
   std::optional<std::string> plugin_dir;

@@ -53,6 +53,7 @@ Gpu& prepare_for_gpu(const Request& request) {
   Job& job = Job::current();
   GpuSide& side = job.need_gpu();
   const HostPort port;
+  if (trace::on) trace::note_collective(request);
   const TeamView& team = port.team(request.team);
   if (request.team >= WEFT_PREDEFINED_TEAMS && !job.teams().is_on_gpu(request.team)) {
     throw Error("the GPU had no room for this team. Splitting SHMEM_TEAM_WORLD makes more");
@@ -90,6 +91,7 @@ bool is_for_gpu(const Request& request) {
 void run_on_host(const Request& request) {
   const HostPort port;
   if (is_for_gpu(request)) return run_on_gpu(request);
+  if (trace::on) trace::note_collective(request);
   if (fast.debug) log_plan(port.team(request.team), request, false);
   const auto fold_alone = [&](device::Share /*all*/, Buffers out, Buffers in, std::size_t bytes) {
     fold_on_host(request.number, request.op, out, in, bytes, collectives::Scan::none);
@@ -101,7 +103,11 @@ void run_on_host(const Request& request) {
                                        });
 }
 
-void run_on_gpu(const Request& request) { prepare_for_gpu(request).run_collective(request, bytes_moved(request)); }
+void run_on_gpu(const Request& request) {
+  Gpu& gpu = prepare_for_gpu(request);
+  const trace::Waiting waiting;
+  gpu.run_collective(request, bytes_moved(request));
+}
 
 void run_on_stream(const Request& request, CUstream_st* stream) {
   prepare_for_gpu(request).start_collective(request, bytes_moved(request), stream);

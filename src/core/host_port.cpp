@@ -140,13 +140,22 @@ void HostPort::fetch_update_nbi(void* fetched, const void* word, const Atomic& r
   }
 }
 
+void HostPort::quiet_far() const {
+  const trace::Waiting waiting;
+  engine().quiet(queue());
+}
+
 void HostPort::quiet(int pe) const {
   if (pe < 0 || pe >= n_pes()) fail({Fault::Kind::access, pe, nullptr, 0});
-  if (fast.far != nullptr) engine().quiet(queue(), pe);
+  if (fast.far != nullptr) {
+    const trace::Waiting waiting;
+    engine().quiet(queue(), pe);
+  }
   Platform::full_fence();
 }
 
 void HostPort::pause(unsigned turns) const {
+  const trace::Waiting waiting(turns);
   // A waiting PE also serves the others, and a yield at every turn would add to each of their round trips.
   if (fast.far != nullptr && (engine().progress() || (turns % 16 != 15 && !fast.job->peers().crowded()))) return;
   if (turns < kSpins && !fast.job->peers().crowded()) {

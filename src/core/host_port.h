@@ -3,6 +3,7 @@
 
 #include "weft/core/collectives.h"
 #include "weft/core/job.h"
+#include "weft/core/trace.h"
 #include "weft/device/port.h"
 #include "weft/platform/host.h"
 
@@ -92,11 +93,14 @@ class HostPort {
   // Pairs with that too, and with other PEs' quiets.
   void quiet() const {
     Job::current();
-    if (fast.far != nullptr) engine().quiet(queue());
+    if (fast.far != nullptr) quiet_far();
     Platform::full_fence();
   }
   void quiet(int pe) const;
-  void settle(int pe) const { engine().settle(pe); }
+  void settle(int pe) const {
+    const trace::Waiting waiting;
+    engine().settle(pe);
+  }
 
   Watch watch(const void* ivars, std::size_t bytes, unsigned width) const {
     if (address_of(ivars) % width != 0) fail({Fault::Kind::misaligned, 0, ivars, width});
@@ -108,6 +112,8 @@ class HostPort {
   bool is_symmetric(const void* address) const;
   void* pointer(const void* address, int pe) const;
 
+  void note(const device::Traffic& traffic) const { trace::note(traffic); }
+
   [[noreturn]] void fail(const Fault& fault) const;
 
  private:
@@ -117,6 +123,7 @@ class HostPort {
     char* mapped;  // null if the PE is far
   };
 
+  void quiet_far() const;
   Target resolve(const void* address, std::size_t bytes, int pe) const;
   Target resolve_word(const void* word, unsigned width, int pe) const;
   char* locate_slowly(const void* address, std::size_t bytes, int pe) const;

@@ -67,6 +67,7 @@ void Job::close() {
   if (gpu_side_) gpu_side_->close();
   schedules_.explain_grids();
   barrier();
+  trace::finish(*this);
   if (far_) far_->engine().close();
 }
 

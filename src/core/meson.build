@@ -5,6 +5,9 @@ fold_lib = static_library('fold', 'host_fold.cpp',
   override_options: ['optimization=2'],
   gnu_symbol_visibility: 'hidden')
 
+# NVTX's headers come with the CUDA Toolkit.
+nvtx_dep = nvcc.found() ? declare_dependency(compile_args: ['-idirafter', cuda_home / 'include']) : dependency('', required: false)
+
 core_lib = static_library('core',
   'active_sets.cpp',
   'allocator.cpp',
@@ -32,10 +35,13 @@ core_lib = static_library('core',
   'team_layout.cpp',
   'team_pool.cpp',
   'teams.cpp',
+  'timeline.cpp',
+  'trace.cpp',
+  'trace_summary.cpp',
   'units.cpp',
   'write_gate.cpp',
   cpp_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [bootstrap_dep, transport_dep],
+  dependencies: [bootstrap_dep, transport_dep, nvtx_dep],
   link_with: fold_lib,
   gnu_symbol_visibility: 'hidden')
 core_dep = declare_dependency(link_with: core_lib, dependencies: [bootstrap_dep, transport_dep])

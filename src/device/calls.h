@@ -29,10 +29,10 @@ class Calls {
   WEFT_INLINE void global_exit(int status) const { port_.fail({Fault::Kind::global_exit, status, nullptr, 0}); }
 
   WEFT_INLINE void put(void* dest, const void* source, size_t count, size_t size, int pe, bool blocking = true) const {
-    transfer<Direction::put>(port_, Group(), dest, source, bytes_in(count, size), port_.target(pe), blocking);
+    transfer<Direction::put>(port_, Group(), dest, source, bytes_in(count, size), put_to(pe, count * size), blocking);
   }
   WEFT_INLINE void get(void* dest, const void* source, size_t count, size_t size, int pe, bool blocking = true) const {
-    transfer<Direction::get>(port_, Group(), dest, source, bytes_in(count, size), port_.target(pe), blocking);
+    transfer<Direction::get>(port_, Group(), dest, source, bytes_in(count, size), get_from(pe, count * size), blocking);
   }
   WEFT_INLINE void put_nbi(void* dest, const void* source, size_t count, size_t size, int pe) const {
     put(dest, source, count, size, pe, false);
@@ -44,34 +44,34 @@ class Calls {
   WEFT_INLINE void put_strided(void* dest, const void* source, ptrdiff_t dst, ptrdiff_t sst, size_t block,
                                size_t blocks, size_t size, int pe) const {
     transfer_strided<Direction::put>(port_, Group(), dest, source, strides_of(dst, sst, block, blocks, size),
-                                     port_.target(pe));
+                                     put_to(pe, block * blocks * size));
   }
   WEFT_INLINE void get_strided(void* dest, const void* source, ptrdiff_t dst, ptrdiff_t sst, size_t block,
                                size_t blocks, size_t size, int pe) const {
     transfer_strided<Direction::get>(port_, Group(), dest, source, strides_of(dst, sst, block, blocks, size),
-                                     port_.target(pe));
+                                     get_from(pe, block * blocks * size));
   }
 
   template <class T>
   WEFT_INLINE void put_value(T* dest, Same<T> value, int pe) const {
-    device::put_value(port_, dest, value, port_.target(pe));
+    device::put_value(port_, dest, value, put_to(pe, sizeof(T)));
   }
   template <class T>
   WEFT_INLINE T get_value(const T* source, int pe) const {
-    return device::get_value(port_, source, port_.target(pe));
+    return device::get_value(port_, source, get_from(pe, sizeof(T)));
   }
 
   WEFT_INLINE void put_signal(void* dest, const void* source, size_t count, size_t size, uint64_t* sig_addr,
                               uint64_t signal, int sig_op, int pe, bool blocking = true) const {
     device::put_signal(port_, Group(), dest, source, bytes_in(count, size), sig_addr,
-                       signal_update(port_, signal, sig_op), port_.target(pe), blocking);
+                       signal_update(port_, signal, sig_op), put_to(pe, count * size + sizeof(signal)), blocking);
   }
   WEFT_INLINE void put_signal_nbi(void* dest, const void* source, size_t count, size_t size, uint64_t* sig_addr,
                                   uint64_t signal, int sig_op, int pe) const {
     put_signal(dest, source, count, size, sig_addr, signal, sig_op, pe, false);
   }
   WEFT_INLINE void send_signal(uint64_t* sig_addr, uint64_t signal, int sig_op, int pe) const {
-    device::send_signal(port_, sig_addr, signal_update(port_, signal, sig_op), port_.target(pe));
+    device::send_signal(port_, sig_addr, signal_update(port_, signal, sig_op), put_to(pe, sizeof(signal)));
   }
   WEFT_INLINE uint64_t signal_fetch(const uint64_t* sig_addr) const {
     port_.poll();
@@ -83,16 +83,16 @@ class Calls {
 
   template <class T>
   WEFT_INLINE void update(AtomicOp op, T* dest, Same<T> value, int pe) const {
-    device::update(port_, op, dest, value, port_.target(pe));
+    device::update(port_, op, dest, value, put_to(pe, sizeof(T)));
   }
   template <class T>
   WEFT_INLINE T fetch_update(AtomicOp op, const T* dest, Same<T> value, Same<T> expected, int pe) const {
-    return device::fetch_update(port_, op, dest, value, expected, port_.target(pe));
+    return device::fetch_update(port_, op, dest, value, expected, apply_to(op, pe, sizeof(T)));
   }
   template <class T>
   WEFT_INLINE void fetch_update_nbi(AtomicOp op, T* fetched, const T* dest, Same<T> value, Same<T> expected,
                                     int pe) const {
-    device::fetch_update_nbi(port_, op, fetched, dest, value, expected, port_.target(pe));
+    device::fetch_update_nbi(port_, op, fetched, dest, value, expected, apply_to(op, pe, sizeof(T)));
   }
 
   WEFT_INLINE void fence(shmem_ctx_t ctx = SHMEM_CTX_DEFAULT) const {
@@ -127,6 +127,18 @@ class Calls {
   WEFT_INLINE const Port& port() const { return port_; }
 
  private:
+  // These give the world's number for the PE.
+  WEFT_INLINE int peer(Direction way, int pe, size_t bytes) const {
+    const int target = port_.target(pe);
+    port_.note({way, target, bytes});
+    return target;
+  }
+  WEFT_INLINE int put_to(int pe, size_t bytes) const { return peer(Direction::put, pe, bytes); }
+  WEFT_INLINE int get_from(int pe, size_t bytes) const { return peer(Direction::get, pe, bytes); }
+  WEFT_INLINE int apply_to(AtomicOp op, int pe, size_t bytes) const {
+    return op == AtomicOp::fetch ? get_from(pe, bytes) : put_to(pe, bytes);
+  }
+
   // One thread's fence covers what the others did before they synchronised with it.
   template <class Act>
   WEFT_INLINE static void for_group(Act act) {

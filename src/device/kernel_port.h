@@ -147,6 +147,8 @@ class KernelPort {
   WEFT_INLINE bool is_symmetric(const void* address) const { return holds_word(address, 1); }
   WEFT_INLINE void* pointer(const void* address, int pe) const { return locate_word(address, 1, pe); }
 
+  WEFT_INLINE void note(const Traffic& /*traffic*/) const {}
+
   [[noreturn]] WEFT_INLINE void fail(const Fault& fault) const {
     report(call_, fault.kind, fault.value, fault.address, fault.amount);
   }

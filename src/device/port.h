@@ -35,6 +35,7 @@
 //
 // The rest.
 //   is_symmetric(address), pointer(address, pe)
+//   note(Traffic)                  tells whoever traces the caller's calls
 //   fail(Fault)                    never returns
 #pragma once
 
@@ -43,6 +44,13 @@
 #include "weft/wire/team_view.h"
 
 namespace weft::device {
+
+// What one of the program's calls moves.
+struct Traffic {
+  Direction way;
+  int pe;
+  std::size_t bytes;
+};
 
 struct Transfer {
   Direction way;

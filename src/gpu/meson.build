@@ -9,7 +9,6 @@ backend_deps = {'cpu': simt_dep}
 
 if nvcc.found()
   # The static runtime, so that the plug-in needs only the driver where it runs.
-  cuda_home = import('fs').parent(import('fs').parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
   cuda_dirs = [cuda_home / 'lib64', cuda_home / 'lib64/stubs', cuda_home / 'lib', cuda_home / 'lib/stubs']
   cuda_warnings = ['-Xcompiler=' + ','.join(warnings)] + (get_option('werror') ? ['-Werror=all-warnings'] : [])
   compile_cu += {'cuda': ['env', 'WEFT_NVCC=' + nvcc.full_path(), oshcxx_in_tree, '--backend=cuda', cuda_warnings, cu_to_object]}
