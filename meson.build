@@ -9,6 +9,7 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 if nvcc.found()
   cuda_home = import('fs').parent(import('fs').parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 endif
+hipcc = find_program('hipcc', required: get_option('hip'))
 
 # include/shmem/weft links to src, so "weft/base/error.h" names one file in the tree and in an installation.
 weft_include = include_directories('include/shmem')

@@ -17,6 +17,7 @@ test_env = {
 test_options = ['optimization=0']
 test_cu_flags = {
   'cpu': ['-O1', '-I' + meson.current_source_dir()],
+  'hip': ['-O1', '-I' + meson.current_source_dir()],
   'cuda': ['-arch=compute_80', '-code=compute_80,sm_90', '-I' + meson.current_source_dir()],
 }
 

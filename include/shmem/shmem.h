@@ -33,7 +33,7 @@ namespace weft::exported {
 
 WEFT_SHARED_CALLS(WEFT_DECLARE, shmem)
 
-#if defined(__OPTIMIZE__) && !defined(WEFT_NO_INLINE) && !defined(__CUDA_ARCH__)
+#if defined(__OPTIMIZE__) && !defined(WEFT_NO_INLINE) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
 #include "shmem/inline_calls.h"
 WEFT_INLINE_CALLS(WEFT_DEFINE_INLINE)
 WEFT_INLINE_COPIES(WEFT_DEFINE_INLINE_COPY)

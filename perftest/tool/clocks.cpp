@@ -70,13 +70,19 @@ std::vector<double> time_kernel(Loop kernel, const Plan& plan) {
 
 Backend backend() {
 #if defined(SIMT_BACKEND)
-  return {false, 2, 32};
+  return {false, 2, warpSize, warpSize, "cpu"};
 #else
   int device = 0;
   int multiprocessors = 0;
   check(cudaGetDevice(&device), "find the GPU");
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device), "query the GPU");
-  return {true, multiprocessors, 1024};
+  int lanes = 0;
+  check(cudaDeviceGetAttribute(&lanes, cudaDevAttrWarpSize, device), "query the GPU");
+#if defined(WEFT_HIP_BACKEND)
+  return {true, multiprocessors, 1024, lanes, "hip"};
+#else
+  return {true, multiprocessors, 1024, lanes, "cuda"};
+#endif
 #endif
 }
 

@@ -42,7 +42,8 @@ std::optional<std::string> why_no_gpu() {
     backend = why ? "cpu" : "cuda";
     if (why) words.insert(words.begin() + 1, "--because=" + *why);
   }
-  if (backend != "cuda" && backend != "cpu") throw Error("--backend is \"{}\", but must be cuda or cpu", *backend);
+  if (backend != "cuda" && backend != "cpu" && backend != "hip")
+    throw Error("--backend is \"{}\", but must be cuda, hip or cpu", *backend);
   const std::filesystem::path program = program_for(*backend);
   if (!std::filesystem::exists(program))
     throw Error("Weft was built without that backend ({} is missing)", program.string());

@@ -15,12 +15,12 @@
 #include "clocks.h"
 
 // nvcc compiles a __host__ __device__ function once for each side, and refuses the other side's calls in it.
-#if defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define ON_HOST(...) (void)0
 #else
 #define ON_HOST(...) __VA_ARGS__
 #endif
-#if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
+#if (defined(__CUDACC__) && !defined(__CUDA_ARCH__)) || (defined(__HIPCC__) && !defined(__HIP_DEVICE_COMPILE__))
 #define IN_KERNEL(...) (void)0
 #else
 #define IN_KERNEL(...) __VA_ARGS__
@@ -65,6 +65,8 @@ __host__ __device__ inline std::int64_t nanoseconds() {
 #if defined(__CUDA_ARCH__)
   using namespace cuda::std::chrono;
   return duration_cast<cuda::std::chrono::nanoseconds>(system_clock::now().time_since_epoch()).count();
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return static_cast<std::int64_t>(__builtin_amdgcn_s_memrealtime()) * 40;  // gfx90a's counts at 25 MHz
 #else
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 #endif

@@ -11,7 +11,6 @@ namespace {
 constexpr double kBudget = 20e6;  // nanoseconds, like all times here
 constexpr int kFewestSamples = 5;
 constexpr int kMostSamples = 1000;
-constexpr int kWarpSize = 32;
 
 // A sample must be long beside reading its clock, which on some GPUs ticks once a microsecond. A pipelined one must
 // also be long beside the round trip that ends it.
@@ -38,7 +37,7 @@ Plan plan_for(const Case& subject, const Options& options) {
   plan.serves = subject.benchmark->method == Method::pingpong && plan.me == subject.from;
   plan.answers = subject.benchmark->method == Method::pingpong && !plan.serves;
   plan.blocks = subject.scope == Scope::grid ? options.blocks.value_or(defaults.blocks) : 1;
-  plan.threads = subject.scope == Scope::warp ? kWarpSize : 1;
+  plan.threads = subject.scope == Scope::warp ? backend().lanes : 1;
   if (subject.scope >= Scope::block) plan.threads = options.threads.value_or(defaults.threads);
   plan.gpu_heap = subject.heap == Heap::gpu;
   plan.bytes = subject.bytes;

@@ -8,7 +8,7 @@ perftest_main = static_library('perftest_main', 'catalogue.cpp', 'main.cpp', 'me
   override_options: ['optimization=1'])
 
 # Machine code for one architecture halves the build. Other GPUs' drivers make theirs from the PTX.
-perftest_flags = {'cpu': [], 'cuda': ['-arch=compute_80', '-code=compute_80,sm_90']}
+perftest_flags = {'cpu': [], 'hip': [], 'cuda': ['-arch=compute_80', '-code=compute_80,sm_90']}
 
 perftest_programs = {}
 foreach backend, compile : compile_cu

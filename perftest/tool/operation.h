@@ -109,6 +109,8 @@ struct Backend {
   bool is_gpu;
   int blocks;  // the defaults for a grid
   int threads;
+  int lanes;  // of a warp
+  const char* name;
 };
 Backend backend();
 

@@ -55,7 +55,7 @@ std::variant<Options, std::string> parse_options(int argc, char** argv) {
       ->check(CLI::IsMember({"host", "gpu"}));
   add("--peer", options.peer, "PE", "The PE that PE 0 addresses (the last)");
   // The front has read this one already, and adds the next.
-  add("--backend", backend, "NAME", "cuda or cpu (cuda if there is a GPU)");
+  add("--backend", backend, "NAME", "cuda, hip or cpu (cuda if there is a GPU)");
   add("--because", options.why_this_backend, "", "")->group("");
   const auto format = [&](const char* flag, Format chosen, const char* help) {
     return app.add_flag_callback(

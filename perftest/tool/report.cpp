@@ -56,7 +56,7 @@ class Table final : public Report {
  public:
   explicit Table(const Setting& setting) : setting_(setting) {
     const auto reach = [](bool mapped) { return mapped ? "mapped memory" : "the transport"; };
-    fmt::print("Backend: {}{}\n", setting.is_gpu ? "cuda" : "cpu",
+    fmt::print("Backend: {}{}\n", backend().name,
                setting.why_this_backend.empty() ? "" : fmt::format(", because {}", setting.why_this_backend));
     if (!setting.is_gpu) fmt::print("Kernels and streams run on CPU cores: no figure here is a GPU's.\n");
     fmt::print("{}\n", setting.pes.front());
@@ -120,7 +120,7 @@ Fields fields_of(const Result& result, const Setting& setting) {
   const auto whole = [](std::optional<long> value) { return value ? std::to_string(*value) : ""; };
   return {
       {"benchmark", in_quotes(result.name)},
-      {"backend", in_quotes(setting.is_gpu ? "cuda" : "cpu")},
+      {"backend", in_quotes(backend().name)},
       {"scope", in_quotes(name_of(result.scope))},
       {"heap", in_quotes(name_of(result.heap, setting))},
       {"pes", whole(setting.pes.size())},
@@ -166,7 +166,7 @@ class Json final : public Report {
     std::vector<std::string> pes(setting.pes.size());
     std::ranges::transform(setting.pes, pes.begin(), in_quotes);
     fmt::print("{{\n\"backend\": \"{}\",\n\"blocks\": {},\n\"threads\": {},\n\"pes\": [\n  {}\n],\n\"results\": [",
-               setting.is_gpu ? "cuda" : "cpu", setting.blocks, setting.threads, fmt::join(pes, ",\n  "));
+               backend().name, setting.blocks, setting.threads, fmt::join(pes, ",\n  "));
   }
 
   void add(const Result& result) override {

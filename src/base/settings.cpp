@@ -136,6 +136,8 @@ std::vector<Row> table() {
 
       {"WEFT_BOOTSTRAP_INTERFACE", "The network interface on which a unique id awaits its PEs",
        "the first that may lead to other hosts", text(&Settings::bootstrap_interface)},
+      {"WEFT_WARP_SIZE", "The lanes of a warp on the CPU backend, which reads it itself", "32",
+       choice(&Settings::warp_size, {"32", "64"})},
       {"WEFT_PLUGIN_DIR", "The folder of Weft's plug-ins", "the library's folder", text(&Settings::plugin_dir)},
   };
 }

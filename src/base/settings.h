@@ -36,6 +36,7 @@ struct Settings {
   std::optional<int> trace_events;
 
   std::optional<std::string> bootstrap_interface;
+  std::optional<std::string> warp_size;
   std::optional<std::string> plugin_dir;
 
   // Whether every access must take the slow path, where it can be seen.

@@ -110,11 +110,11 @@ class Executor {
       for (unsigned i = 0; i < count; ++i) make(moves[i], share_of(Group()));
     } else {
       constexpr unsigned kBytesPerThread = 64;
-      const unsigned warps = Group().size() / Platform::kWarpSize;
+      const unsigned warps = Group().size() / Platform::warp_size();
       const std::size_t room = std::size_t{Group().size()} * kBytesPerThread / slice_bytes_;
       const unsigned parts =
           crew_.lane->near && warps != 0 && room != 0 ? least<std::size_t>(least(count, warps), room) : 1;
-      const unsigned threads = parts == 1 ? Group().size() : warps / parts * Platform::kWarpSize;
+      const unsigned threads = parts == 1 ? Group().size() : warps / parts * Platform::warp_size();
       const unsigned part = Group().rank() / threads;
       WEFT_KEEP_ROLLED
       for (unsigned i = part; i < count && part < parts; i += parts) {

@@ -15,7 +15,7 @@ std::string describe_gpu(const GpuInfo& gpu) {
 
 std::string list_backends() {
   std::string text = "Backends\n";
-  for (const char* backend : {"cuda", "cpu"}) {
+  for (const char* backend : {"cuda", "hip", "cpu"}) {
     try {
       for (const GpuInfo& gpu : load_gpu_driver(backend).devices()) {
         text += fmt::format("  {:<6}{}\n", backend, describe_gpu(gpu));

@@ -101,11 +101,11 @@ struct Copier {
   // addresses need no registers. What fills no tile goes a quad at a time.
   template <unsigned InFlight, class Part, class Read>
   WEFT_INLINE static void sweep(Part share, char* to, const char* from, std::size_t quads, Read read) {
-    constexpr unsigned kLanes = std::is_same_v<Part, Alone> ? 1 : Platform::kWarpSize;
-    constexpr unsigned kRow = kLanes * kQuad;
-    constexpr unsigned kTile = InFlight * kRow;
-    const unsigned warps = share.size / kLanes;
-    const std::size_t tiled = warps != 0 ? quads * kQuad / kTile * kTile : 0;
+    const unsigned lanes = std::is_same_v<Part, Alone> ? 1 : Platform::warp_size();
+    const unsigned row_bytes = lanes * kQuad;
+    const unsigned tile_bytes = InFlight * row_bytes;
+    const unsigned warps = share.size / lanes;
+    const std::size_t tiled = warps != 0 ? quads * kQuad / tile_bytes * tile_bytes : 0;
 
     WEFT_KEEP_ROLLED
     for (std::size_t at = tiled + std::size_t{share.rank} * kQuad; at < quads * kQuad;
@@ -113,17 +113,17 @@ struct Copier {
       Platform::store(to + at, read(from + at));
     }
 
-    if (share.rank >= warps * kLanes) return;
+    if (share.rank >= warps * lanes) return;
     const char* const end = to + tiled;
-    const std::size_t first = std::size_t{share.rank / kLanes} * kTile + share.rank % kLanes * kQuad;
-    const std::size_t step = std::size_t{warps} * kTile;
+    const std::size_t first = std::size_t{share.rank / lanes} * tile_bytes + share.rank % lanes * kQuad;
+    const std::size_t step = std::size_t{warps} * tile_bytes;
     WEFT_KEEP_ROLLED
     for (to += first, from += first; to < end; to += step, from += step) {
       Quad held[InFlight];
       WEFT_UNROLL
-      for (unsigned row = 0; row < InFlight; ++row) held[row] = read(from + row * kRow);
+      for (unsigned row = 0; row < InFlight; ++row) held[row] = read(from + row * row_bytes);
       WEFT_UNROLL
-      for (unsigned row = 0; row < InFlight; ++row) Platform::store(to + row * kRow, held[row]);
+      for (unsigned row = 0; row < InFlight; ++row) Platform::store(to + row * row_bytes, held[row]);
     }
   }
 

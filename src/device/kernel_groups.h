@@ -14,12 +14,12 @@ struct Block {
 
 // The last warp of a block may be partial.
 struct Warp {
-  static constexpr unsigned kLanes = platform::Device::kWarpSize;
+  WEFT_INLINE static unsigned lanes() { return platform::Device::warp_size(); }
 
-  WEFT_INLINE unsigned rank() const { return Block().rank() % kLanes; }
+  WEFT_INLINE unsigned rank() const { return Block().rank() % lanes(); }
   WEFT_INLINE unsigned size() const {
-    const unsigned left = Block().size() - Block().rank() / kLanes * kLanes;
-    return left < kLanes ? left : kLanes;
+    const unsigned left = Block().size() - Block().rank() / lanes() * lanes();
+    return left < lanes() ? left : lanes();
   }
   WEFT_INLINE void sync() const { __syncwarp(~0ULL >> (64 - size())); }
 };

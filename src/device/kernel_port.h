@@ -82,8 +82,7 @@ class KernelPort {
   WEFT_INLINE void transfer_strided(Group group, Transfer request, const Strides& strides) const {
     bool lent = false;
     for (auto i = std::int64_t{group.rank()}; i < static_cast<std::int64_t>(strides.count); i += group.size()) {
-      lent |= start({0, 1},
-                            {request.way, false, request.pe, static_cast<char*>(request.to) + i * strides.to,
+      lent |= start({0, 1}, {request.way, false, request.pe, static_cast<char*>(request.to) + i * strides.to,
                              static_cast<const char*>(request.from) + i * strides.from, strides.block});
     }
     if (lent && request.blocking) settle(request.pe, request.way);

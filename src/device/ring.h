@@ -13,7 +13,7 @@ class Slot {
   using Platform = platform::Device;
 
   // Waits until the slot is free. The acquires pair with the engine's release of `freed`, and with its copy's.
-  WEFT_INLINE Slot() : ticket_(draw_ticket()) {
+  WEFT_INLINE Slot() : ticket_(Platform::draw(&tickets().next)) {
     if (ticket_ - Platform::load_acquire(&tickets().freed) < wire::kRingSlots) return;
     std::uint64_t freed = 0;
     while (ticket_ - (freed = Platform::load_acquire(&ring().freed)) >= wire::kRingSlots) Platform::relax();
@@ -48,12 +48,6 @@ class Slot {
 
   WEFT_INLINE void publish(CommandHeader header) const {
     Platform::store_release(&command().header, header.stamped(ticket_));
-  }
-
-  // The assembler makes this one atomic for all the lanes of a warp that are here, in fewer registers than a vote and
-  // a shuffle written out would take.
-  WEFT_INLINE static std::uint64_t draw_ticket() {
-    return Platform::atomic<std::uint64_t>(AtomicOp::add, &tickets().next, 1, 0);
   }
 
   std::uint64_t ticket_;

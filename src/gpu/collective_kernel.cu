@@ -55,7 +55,7 @@ WEFT_OWN_UNIT(collective);
 
 cudaError_t launch_collective(const Request& request, std::size_t bytes, int multiprocessors, cudaStream_t stream) {
   const unsigned blocks = std::clamp<std::size_t>(bytes / kBytesPerBlock, 1, (multiprocessors + 1) / 2);
-  const unsigned threads = bytes <= 128 ? platform::Device::kWarpSize : kThreads;
+  const unsigned threads = bytes <= 128 ? platform::Device::warp_size() : kThreads;
   void* arguments[] = {const_cast<Request*>(&request)};
   return blocks == 1 ? cudaLaunchKernel(collective, 1, threads, arguments, 0, stream)
                      : cudaLaunchCooperativeKernel(collective, blocks, threads, arguments, 0, stream);

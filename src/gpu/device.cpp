@@ -40,10 +40,12 @@ Device::Device(int device) : device_(device), info_(describe(device)) {
   multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   write_ordering_ = attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING);
 
+#if !defined(WEFT_HIP_BACKEND)
   // Otherwise cudaMemcpy and cudaMemset may return before their bytes are there for a peer, or for stream_.
   unsigned flags = 0;
   check(cuCtxGetFlags(&flags), "query the GPU's context");
   check(cuCtxSetFlags(flags | CU_CTX_SYNC_MEMOPS), "make CUDA's copies synchronous");
+#endif
 
   int lowest = 0;
   int highest = 0;

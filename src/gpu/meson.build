@@ -22,6 +22,15 @@ if nvcc.found()
     link_args: ['-L' + cuda_dirs[1], '-L' + cuda_dirs[3], '-lcuda', '-Wl,--exclude-libs,ALL'])}
 endif
 
+if hipcc.found()
+  compile_cu += {'hip': ['env', 'WEFT_HIPCC=' + hipcc.full_path(), oshcxx_in_tree, '--backend=hip', warnings, cu_to_object]}
+  hip_dep = declare_dependency(
+    compile_args: ['-D__HIP_PLATFORM_AMD__', '-isystem', meson.project_source_root() / 'src/platform/hip', '-include', 'cuda_runtime.h'],
+    dependencies: cpp.find_library('amdhip64'))
+  runtime_deps += {'hip': hip_dep}
+  backend_deps += {'hip': hip_dep}
+endif
+
 foreach backend, dependency : backend_deps
   kernels = []
   foreach source : ['card_trial.cu', 'collective_kernel.cu', 'kernels.cu', 'stream_kernels.cu']

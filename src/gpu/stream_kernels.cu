@@ -69,8 +69,8 @@ __global__ void quiet() { port().quiet(); }
 
 // Enough threads for `items`, in whole warps.
 unsigned threads_for(std::size_t items) {
-  constexpr unsigned kWarp = platform::Device::kWarpSize;
-  return (std::clamp<std::size_t>(items, 1, kThreads) + kWarp - 1) / kWarp * kWarp;
+  const unsigned warp = platform::Device::warp_size();
+  return (std::clamp<std::size_t>(items, 1, kThreads) + warp - 1) / warp * warp;
 }
 
 WEFT_OWN_UNIT(contiguous<Direction::put>, contiguous<Direction::get>, strided<Direction::put>, strided<Direction::get>,

@@ -25,6 +25,8 @@ void Device::publish_to(const Unit& unit, const KernelView& view) {
 void* Device::find_view([[maybe_unused]] Module module) {
 #if defined(SIMT_BACKEND)
   throw Error("the CPU backend loads no modules");
+#elif defined(WEFT_HIP_BACKEND)
+  throw Error("the HIP backend loads no modules");
 #else
   constexpr const char* kName = "weft_module_view";
   const Current current(*this);

@@ -1,7 +1,7 @@
-// How code that runs on both sides is marked. nvcc compiles it for the GPU, any other compiler for the CPU.
+// How code that runs on both sides is marked. nvcc and hipcc compile it for the GPU, any other compiler for the CPU.
 #pragma once
 
-#if defined(__CUDACC__)
+#if defined(__CUDACC__) || defined(__HIPCC__)
 #define WEFT_INLINE __device__ __forceinline__
 #define WEFT_OUT_OF_LINE __device__ __noinline__ inline
 #define WEFT_ONE_COPY WEFT_OUT_OF_LINE  // not cold, but too large to repeat

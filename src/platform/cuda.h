@@ -40,7 +40,8 @@ namespace weft::platform {
 
 struct Cuda {
   static constexpr bool kCopiesInQuads = true;
-  static constexpr unsigned kWarpSize = 32;
+
+  __host__ __device__ static constexpr unsigned warp_size() { return 32; }
 
   template <class Word>
   WEFT_INLINE static Word load(const void* from) {
@@ -134,6 +135,12 @@ struct Cuda {
     unsigned lane;
     asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
     return lane;
+  }
+
+  // The assembler makes this one atomic for all the lanes of a warp that are here, in fewer registers than a vote and
+  // a shuffle written out would take.
+  WEFT_INLINE static std::uint64_t draw(std::uint64_t* counter) {
+    return atomic<std::uint64_t>(AtomicOp::add, counter, 1, 0);
   }
 
   WEFT_INLINE static std::uint32_t scramble() { return static_cast<std::uint32_t>(clock64()) * 2654435761U; }

@@ -3,6 +3,8 @@
 
 #if defined(__CUDACC__)
 #include "weft/platform/cuda.h"
+#elif defined(__HIPCC__)
+#include "weft/platform/hip.h"
 #else
 #include "weft/platform/simt.h"
 #endif

@@ -1,4 +1,4 @@
-// Atomics, fences and pauses on a CPU.
+// Atomics, fences and pauses on a CPU. Those marked WEFT_INLINE serve an AMD GPU too.
 #pragma once
 
 #include "weft/platform/half.h"
@@ -12,40 +12,40 @@ struct Host {
 
   // Ordinary accesses, to memory of any type.
   template <class Word>
-  static Word load(const void* from) {
+  WEFT_INLINE static Word load(const void* from) {
     Word value;
-    std::memcpy(&value, from, sizeof(Word));
+    __builtin_memcpy(&value, from, sizeof(Word));
     return value;
   }
   template <class Word>
-  static Word load_remote(const void* from) {
+  WEFT_INLINE static Word load_remote(const void* from) {
     return load<Word>(from);
   }
   template <class Word>
-  static void store(void* to, Word value) {
-    std::memcpy(to, &value, sizeof(Word));
+  WEFT_INLINE static void store(void* to, Word value) {
+    __builtin_memcpy(to, &value, sizeof(Word));
   }
 
   template <class Word>
-  static Word load_relaxed(const Word* from) {
+  WEFT_INLINE static Word load_relaxed(const Word* from) {
     return __atomic_load_n(from, __ATOMIC_RELAXED);
   }
   template <class Word>
-  static Word load_acquire(const Word* from) {
+  WEFT_INLINE static Word load_acquire(const Word* from) {
     return __atomic_load_n(from, __ATOMIC_ACQUIRE);
   }
   template <class Word>
-  static void store_relaxed(Word* to, Word value) {
+  WEFT_INLINE static void store_relaxed(Word* to, Word value) {
     __atomic_store_n(to, value, __ATOMIC_RELAXED);
   }
   template <class Word>
-  static void store_release(Word* to, Word value) {
+  WEFT_INLINE static void store_release(Word* to, Word value) {
     __atomic_store_n(to, value, __ATOMIC_RELEASE);
   }
 
   // Applies `op` to an unsigned word and returns what it held (0 for set).
   template <class Word>
-  static Word atomic(AtomicOp op, Word* word, Word operand, Word expected) {
+  WEFT_INLINE static Word atomic(AtomicOp op, Word* word, Word operand, Word expected) {
     switch (op) {
       case AtomicOp::fetch: return load_acquire(word);
       case AtomicOp::set: store_release(word, operand); return 0;
@@ -73,16 +73,18 @@ struct Host {
   }
 
   template <class Word>
-  static void update(AtomicOp op, Word* word, Word operand) {
+  WEFT_INLINE static void update(AtomicOp op, Word* word, Word operand) {
     atomic<Word>(op, word, operand, 0);
   }
-  static void add_release(std::uint64_t* word, std::uint64_t operand) { update(AtomicOp::add, word, operand); }
+  WEFT_INLINE static void add_release(std::uint64_t* word, std::uint64_t operand) {
+    update(AtomicOp::add, word, operand);
+  }
 
   // Orders earlier accesses before later stores. Pairs with the acquire of whoever sees one of those stores.
-  static void fence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+  WEFT_INLINE static void fence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
 
   // Also orders earlier stores before later loads. Pairs with another PE's full_fence.
-  static void full_fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+  WEFT_INLINE static void full_fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
   // Orders earlier stores before later ones as a network card sees them, in memory and in its registers.
   static void device_fence() {
@@ -97,7 +99,7 @@ struct Host {
 
   // One store to a card's register. The fence empties the core's write-combining buffer.
   static void store_to_device(std::uint64_t* to, std::uint64_t value) {
-    store_release(to, value);
+    __atomic_store_n(to, value, __ATOMIC_RELEASE);
     device_fence();
   }
 
@@ -120,11 +122,11 @@ struct Host {
   }
 
   // Tells a platform that schedules its own threads that the spin has ended.
-  static void end_wait() {}
+  WEFT_INLINE static void end_wait() {}
 
  private:
   template <class Word>
-  static Word real_sum(Word left, Word right) {
+  WEFT_INLINE static Word real_sum(Word left, Word right) {
     if constexpr (sizeof(Word) == 2) {
       return float_to_half(half_to_float(left) + half_to_float(right));
     } else {
@@ -134,7 +136,7 @@ struct Host {
   }
 
   template <class Word>
-  static Word float_add(Word* word, Word operand) {
+  WEFT_INLINE static Word float_add(Word* word, Word operand) {
     Word old = load_relaxed(word);
     while (!__atomic_compare_exchange_n(word, &old, real_sum(old, operand), true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
     }

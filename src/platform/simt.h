@@ -13,7 +13,9 @@ namespace weft::platform {
 
 struct Simt : Host {
   static constexpr bool kCopiesInQuads = true;
-  static constexpr unsigned kWarpSize = warpSize;
+
+  // A shift, so that dividing by it is one too.
+  static unsigned warp_size() { return 1U << __builtin_ctz(warpSize); }
 
   template <class Word>
   static Word load(const void* from) {
@@ -41,6 +43,9 @@ struct Simt : Host {
     simt::count_poll();
     return Host::atomic(op, word, operand, expected);
   }
+
+  // Takes the next number from a counter.
+  static std::uint64_t draw(std::uint64_t* counter) { return atomic<std::uint64_t>(AtomicOp::add, counter, 1, 0); }
 
   static void relax() { __nanosleep(0); }
   static void end_wait() { simt::note_progress(); }

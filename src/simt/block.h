@@ -108,7 +108,7 @@ class Block {
   std::vector<Fibre*> spare_fibres_;
 
   std::vector<Thread> threads_;
-  std::array<Warp, limits::threads_per_block / warpSize> warps_;
+  std::array<Warp, limits::threads_per_block / fewest_lanes> warps_;
   Thread* current_ = nullptr;
   unsigned size_ = 0;
   unsigned started_ = 0;

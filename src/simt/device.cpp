@@ -57,6 +57,15 @@ struct Devices : std::array<Device, limits::devices> {
 
 }  // namespace
 
+// Before any call that could return an error.
+static int read_warp_size() noexcept {
+  const char* const value = std::getenv("WEFT_WARP_SIZE");
+  const std::string_view text = value != nullptr && *value != '\0' ? value : "32";
+  if (text == "32" || text == "64") return text == "32" ? 32 : 64;
+  complain("WEFT_WARP_SIZE is '%s', but must be 32 or 64", value);
+  _exit(EXIT_FAILURE);
+}
+
 const Settings& settings() {
   static const Settings values = read_settings();
   return values;
@@ -149,3 +158,5 @@ int attribute_of(const Device& device, int attribute) {
 }
 
 }  // namespace simt
+
+const int simt_api::warpSize = simt::read_warp_size();

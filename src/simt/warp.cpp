@@ -44,7 +44,7 @@ bool Block::try_to_end_meeting(unsigned warp, LaneMask mask) {
   if (lanes_where(members, [&](unsigned lane) { return (lanes[lane].mask & live) != members; }) != 0) return false;
   if (device_->has_failed()) abandon();
 
-  std::array<std::uint64_t, warpSize> values;
+  std::array<std::uint64_t, most_lanes> values;
   for_each_lane(members, [&](unsigned lane) { values[lane] = lanes[lane].value; });
   const LaneMask ballot = lanes_where(members, [&](unsigned lane) { return values[lane] != 0; });
   for_each_lane(members, [&](unsigned lane) {
@@ -57,7 +57,7 @@ bool Block::try_to_end_meeting(unsigned warp, LaneMask mask) {
       case WarpOperation::shuffle:
         // CUDA leaves an absent lane's value undefined, so give one that will be noticed.
         member.value =
-            member.source < warpSize && (members & bit(member.source)) ? values[member.source] : 0xdeadbeefdeadbeef;
+            member.source < most_lanes && (members & bit(member.source)) ? values[member.source] : 0xdeadbeefdeadbeef;
         break;
     }
     if (&member != current_) ready_.push(member);

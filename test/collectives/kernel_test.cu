@@ -17,7 +17,7 @@ __global__ void by_thread(Call call) { MAKE_CALL(call, shmem, ); }
 
 // The block's last warp, which may be partial.
 __global__ void by_warp(Call call) {
-  if (thread_in_block() / 32 != (blockDim.x * blockDim.y * blockDim.z - 1) / 32) return;
+  if (thread_in_block() / warpSize != (blockDim.x * blockDim.y * blockDim.z - 1) / warpSize) return;
   MAKE_CALL(call, shmemx, _warp);
 }
 

@@ -50,3 +50,9 @@ executable('collective_counts', '../../perftest/collective_counts.cpp',
   objects: core_lib.extract_objects('team_layout.cpp'),
   dependencies: base_dep,
   override_options: test_options)
+
+test('collectives-kernel-64-lanes', oshrun,
+  args: ['-n', '2', kernel_suites['collectives']['cpu']],
+  env: test_env + {'WEFT_WARP_SIZE': '64'},
+  depends: plugin_targets,
+  timeout: 600)

@@ -151,7 +151,8 @@ TEST_F(Wrappers, ErrorsNameTheirCause) {
   expect_refusal({"--backend=cpu", "-c", "bad.cu"}, "bad.cu:5:");
   expect_refusal({"bad.cu"}, "--backend=cpu", {"PATH=/nowhere", "CUDA_HOME=/nowhere", "WEFT_NVCC="});
   expect_refusal({"main.cpp"}, "cannot run no-such-compiler", {"WEFT_CXX=no-such-compiler"});
-  expect_refusal({"--backend=hip", "bad.cu"}, "there is no backend 'hip'");
+  expect_refusal({"--backend=tpu", "bad.cu"}, "there is no backend 'tpu'");
+  expect_refusal({"--backend=hip", "--showme", "bad.cu", "my lib.a"}, "hipcc would give my lib.a to a shell");
   expect_refusal({"--backend=cpu", "-c", "bad.cu", "main.cpp", "-o", "both.o"}, "there are 2 sources");
   expect_refusal({"main.cpp", "-o"}, "-o needs a value");
   EXPECT_THAT(call("oshcc", {"bad.cu"}).err, HasSubstr("use oshc++"));

@@ -31,3 +31,9 @@ foreach pes : ['1', '2', '3']
     depends: plugin_targets,
     timeout: 300)
 endforeach
+
+test('kernel-p2p-64-lanes', oshrun,
+  args: ['-n', '2', kernel_suites['p2p']['cpu']],
+  env: test_env + {'WEFT_WARP_SIZE': '64'},
+  depends: plugin_targets,
+  timeout: 300)

@@ -136,7 +136,7 @@ TEST(Perftest, BadInputGetsOneLineThatNamesIt) {
   }
   EXPECT_THAT(perftest(1, {"put_bw", "-s", "grid", "-c", "999"}).err,
               HasSubstr("cannot launch a kernel of that -c and -t"));
-  EXPECT_THAT(run({path_from("TEST_PERFTEST"), "--backend", "tpu"}).err, HasSubstr("must be cuda or cpu"));
+  EXPECT_THAT(run({path_from("TEST_PERFTEST"), "--backend", "tpu"}).err, HasSubstr("must be cuda, hip or cpu"));
 }
 
 }  // namespace

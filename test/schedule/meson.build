@@ -34,3 +34,5 @@ test('schedules-jobs',
   },
   depends: [built['cpu'], weft_schedule, oshrun, plugin_targets],
   timeout: 900)
+
+executable('schedule_cost', '../../perftest/schedule_cost.c', dependencies: weft_dep)

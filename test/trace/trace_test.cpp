@@ -68,7 +68,7 @@ TEST(Trace, ListsTheBusiestPairsOfALargeJob) {
 TEST(Trace, APathThatCannotBeWrittenEndsTheJobAtItsStart) {
   const Outcome outcome = play(2, {"WEFT_TRACE=" + Folder().path() + "/none/t.json"});
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, ContainsRegex("shmem_init: cannot write WEFT_TRACE=.*: No such file"));
+  EXPECT_THAT(outcome.err, ContainsRegex("shmem_init: .*cannot write WEFT_TRACE=.*: No such file"));
 }
 
 TEST(Nvtx, CallsAreRanges) {

@@ -23,9 +23,9 @@ using shmemx_calls = KernelCalls<Group>;
 
 #define WEFT_IN_KERNEL(name, body) return Calls(::weft::device::KernelPort(#name)).body
 
-#if defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define WEFT_EITHER_SIDE(kernel, host) kernel
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) || defined(__HIPCC__)
 #define WEFT_EITHER_SIDE(kernel, host) host
 #else
 #define WEFT_EITHER_SIDE(kernel, host) \

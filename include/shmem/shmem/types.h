@@ -109,8 +109,8 @@ struct __nv_bfloat16;
 
 #define WEFT_EXPORT __attribute__((visibility("default")))
 
-/* Whether this file may hold kernels: it is compiled by nvcc, or for the CPU backend. */
-#if defined(__CUDACC__) || defined(SIMT_BACKEND)
+/* Whether this file may hold kernels: it is compiled by nvcc or hipcc, or for the CPU backend. */
+#if defined(__CUDACC__) || defined(__HIPCC__) || defined(SIMT_BACKEND)
 #define WEFT_KERNELS 1
 #else
 #define WEFT_KERNELS 0

@@ -39,7 +39,7 @@ class coalesced_group {
   explicit coalesced_group(simt::LaneMask lanes) : lanes_(lanes) {}
 
   void sync() const { __syncwarp(lanes_); }
-  unsigned thread_rank() const { return count(lanes_ & ((1U << simt::lane_in_warp()) - 1)); }
+  unsigned thread_rank() const { return count(lanes_ & ((1ULL << simt::lane_in_warp()) - 1)); }
   unsigned num_threads() const { return count(lanes_); }
   unsigned size() const { return num_threads(); }
 
@@ -65,17 +65,17 @@ class coalesced_group {
   }
 
  private:
-  static unsigned count(simt::LaneMask lanes) { return static_cast<unsigned>(__popc(lanes)); }
+  static unsigned count(simt::LaneMask lanes) { return static_cast<unsigned>(__builtin_popcountll(lanes)); }
 
   unsigned lane_of(unsigned rank) const {
     simt::LaneMask rest = lanes_;
     for (; rank > 0; --rank) rest &= rest - 1;
-    return static_cast<unsigned>(__builtin_ctz(rest));
+    return static_cast<unsigned>(__builtin_ctzll(rest));
   }
 
   unsigned ranks_of(simt::LaneMask lanes) const {
     unsigned ranks = 0;
-    for (unsigned rank = 0; rank < size(); ++rank) ranks |= (lanes >> lane_of(rank) & 1) << rank;
+    for (unsigned rank = 0; rank < size(); ++rank) ranks |= static_cast<unsigned>((lanes >> lane_of(rank) & 1) << rank);
     return ranks;
   }
 
@@ -84,11 +84,12 @@ class coalesced_group {
 
 template <unsigned Size, class Parent = void>
 class thread_block_tile : public coalesced_group {
-  static_assert(Size > 0 && Size <= warpSize && (Size & (Size - 1)) == 0, "a tile is a power of two, up to a warp");
+  static_assert(Size > 0 && Size <= simt::fewest_lanes && (Size & (Size - 1)) == 0,
+                "a tile is a power of two, up to 32");
 
  public:
   thread_block_tile(unsigned rank_in_parent, unsigned parent_size)
-      : coalesced_group(~0U >> (warpSize - Size) << (simt::lane_in_warp() & ~(Size - 1))),
+      : coalesced_group(~0ULL >> (simt::most_lanes - Size) << (simt::lane_in_warp() & ~(Size - 1))),
         tile_(rank_in_parent / Size),
         tiles_((parent_size + Size - 1) / Size) {}
   template <class Other>

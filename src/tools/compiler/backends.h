@@ -1,4 +1,4 @@
-// The three ways to build: with a host compiler alone, with nvcc, and for the CPU backend.
+// The ways to build: with a host compiler alone, with nvcc, with hipcc, and for the CPU backend.
 #pragma once
 
 #include <string>
@@ -20,7 +20,11 @@ struct Installation {
 // An empty variable counts as not set.
 std::string from_environment(const char* variable, const std::string& otherwise);
 
+// With nvcc's options turned into GCC's, or dropped.
+Request in_host_spelling(const Request& request);
+
 void build_with_nvcc(const Request& request, const Installation& installation, Runner& runner);
+void build_with_hipcc(const Request& given, const Installation& installation, Runner& runner);
 void build_for_cpu(const Request& request, const Installation& installation, Runner& runner);
 
 // Writes one source with CUDA's syntax rewritten and all else as it is, for tools that read only C++.

@@ -27,7 +27,7 @@ Words split_list(const std::string& list) {
   return words;
 }
 
-Words in_host_spelling(const Argument& argument) {
+Words host_words(const Argument& argument) {
   const auto is = [](const std::string& word, std::initializer_list<std::string_view> choices) {
     return std::find(choices.begin(), choices.end(), word) != choices.end();
   };
@@ -48,12 +48,6 @@ Words in_host_spelling(const Argument& argument) {
     return {"-std=" +
             (argument.value.ends_with("++11") || argument.value.ends_with("++14") ? "c++17" : argument.value)};
   return argument.role == Role::nvcc ? Words() : argument.words;
-}
-
-Request in_host_spelling(const Request& request) {
-  Words words;
-  for (const Argument& argument : request.arguments) words += in_host_spelling(argument);
-  return Request(words);
 }
 
 std::string host_compiler(const Request& request) {
@@ -160,6 +154,12 @@ class CpuBuild {
 };
 
 }  // namespace
+
+Request in_host_spelling(const Request& request) {
+  Words words;
+  for (const Argument& argument : request.arguments) words += host_words(argument);
+  return Request(words);
+}
 
 void build_for_cpu(const Request& request, const Installation& installation, Runner& runner) {
   CpuBuild(request, installation, runner).run();

@@ -129,7 +129,8 @@ Argument parse_input(const std::string& path, const std::string& language) {
 Backend parse_backend(string_view name) {
   if (name == "cpu") return Backend::cpu;
   if (name == "cuda") return Backend::cuda;
-  throw Error("there is no backend '{}'; use --backend=cuda or --backend=cpu", name);
+  if (name == "hip") return Backend::hip;
+  throw Error("there is no backend '{}'; use --backend=cuda, --backend=hip or --backend=cpu", name);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ struct Argument {
   bool is_source() const { return role == Role::cuda_source || role == Role::c_source || role == Role::other_source; }
 };
 
-enum class Backend { none, cpu, cuda };
+enum class Backend { none, cpu, cuda, hip };
 
 struct Request {
   explicit Request(const Words& words);

@@ -18,12 +18,14 @@ Compiles and links OpenSHMEM programs written in C. Use oshc++ for C++ and CUDA.
 All other options go to the compiler: WEFT_CC if it is set, else cc.
 )";
 
-constexpr const char* cxx_help = R"(Usage: oshc++ [--backend=cuda|cpu] [--showme] [compiler options] file...
+constexpr const char* cxx_help = R"(Usage: oshc++ [--backend=cuda|hip|cpu] [--showme] [compiler options] file...
 
 Compiles and links OpenSHMEM programs written in C++ or CUDA.
 
   --backend=cuda   Build with nvcc, for sm_80, sm_90 and newer unless -arch or
                    -gencode is given. This is the default for .cu files
+  --backend=hip    Build the same files with hipcc, for AMD's gfx90a unless
+                   --offload-arch is given
   --backend=cpu    Build the same files to run on CPU cores, with no GPU and no
                    CUDA Toolkit; -g and -fsanitize=address work in kernels
   --showme         Print the commands and do not run them
@@ -35,6 +37,7 @@ backend and no .cu file, only the host compiler runs. A link of objects uses the
 backend that they were compiled for.
 
   WEFT_CXX    The host compiler (default: c++)
+  WEFT_HIPCC  hipcc (default: the one on PATH)
   WEFT_NVCC   nvcc (default: the one on PATH, else in CUDA_HOME or /usr/local/cuda)
 )";
 
@@ -51,11 +54,14 @@ Backend backend_of(const Argument& input) {
   const std::string bytes = read_file(input.value);
   const auto holds = [&](std::string_view symbol) { return bytes.find(symbol) != std::string::npos; };
   if (holds("_ZN8simt_api") || holds("_ZN4simt")) return Backend::cpu;
+  if (holds("__hipRegister")) return Backend::hip;
   return holds("__cudaRegister") ? Backend::cuda : Backend::none;
 }
 
 Backend choose_backend(const Request& request) {
-  const auto name = [](Backend backend) { return backend == Backend::cpu ? "cpu" : "cuda"; };
+  const auto name = [](Backend backend) {
+    return backend == Backend::cpu ? "cpu" : backend == Backend::hip ? "hip" : "cuda";
+  };
   Backend chosen = request.backend;
   if (chosen == Backend::none && request.has(Role::cuda_source)) chosen = Backend::cuda;
   for (const Argument& argument : request.arguments) {
@@ -97,6 +103,7 @@ void build(const Wrapper& wrapper, Request request) {
   switch (choose_backend(request)) {
     case Backend::none: return build_for_host(from_environment("WEFT_CXX", "c++"), request, installation, runner);
     case Backend::cpu: return build_for_cpu(request, installation, runner);
+    case Backend::hip: return build_with_hipcc(request, installation, runner);
     case Backend::cuda: return build_with_nvcc(request, installation, runner);
   }
 }

@@ -20,7 +20,8 @@ extern SIMT_PER_THREAD dim3 blockDim;
 extern SIMT_PER_THREAD dim3 gridDim;
 
 inline namespace simt_api {
-inline constexpr int warpSize = 32;
+// 32, or 64 by WEFT_WARP_SIZE. As in CUDA, it is no constant expression.
+extern const int warpSize;
 
 void __nanosleep(unsigned nanoseconds);
 [[noreturn]] void __trap();

@@ -3,12 +3,19 @@
 
 #include <stdint.h>
 
+#include <type_traits>
+
 #include "thread.h"
 
 namespace simt {
 
-using LaneMask = unsigned;
-static_assert(sizeof(LaneMask) * 8 >= warpSize);
+using LaneMask = unsigned long long;
+inline constexpr unsigned fewest_lanes = 32;
+inline constexpr unsigned most_lanes = 64;
+
+// A call that is given a mask of 64 bits gives one back, as in HIP.
+template <class Mask>
+using MaskLike = std::conditional_t<sizeof(Mask) == sizeof(LaneMask), LaneMask, unsigned>;
 
 enum class WarpOperation { shuffle, ballot, match };
 
@@ -21,7 +28,7 @@ uint64_t meet_warp(LaneMask mask, WarpOperation operation, uint64_t value, unsig
 LaneMask converged_lanes(const char* file, int line);
 #pragma GCC visibility pop
 
-inline unsigned lane_in_warp() { return rank_in_block() % warpSize; }
+inline unsigned lane_in_warp() { return rank_in_block() & (warpSize - 1); }
 
 template <class T>
 uint64_t bits_of(T value) {
@@ -51,44 +58,45 @@ struct Segment {
 inline namespace simt_api {
 
 inline unsigned __activemask(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
-  return simt::converged_lanes(file, line);
+  return static_cast<unsigned>(simt::converged_lanes(file, line));
 }
 
-inline unsigned __ballot_sync(unsigned mask, int predicate) {
-  return static_cast<unsigned>(simt::meet_warp(mask, simt::WarpOperation::ballot, predicate != 0));
+template <class Mask>
+simt::MaskLike<Mask> __ballot_sync(Mask mask, int predicate) {
+  return static_cast<simt::MaskLike<Mask>>(simt::meet_warp(mask, simt::WarpOperation::ballot, predicate != 0));
 }
-inline void __syncwarp(unsigned mask = ~0U) { __ballot_sync(mask, 0); }
-inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
-inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
+inline void __syncwarp(simt::LaneMask mask = ~0ULL) { __ballot_sync(mask, 0); }
+inline int __any_sync(simt::LaneMask mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
+inline int __all_sync(simt::LaneMask mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
 
-template <class T>
-unsigned __match_any_sync(unsigned mask, T value) {
-  return static_cast<unsigned>(simt::meet_warp(mask, simt::WarpOperation::match, simt::bits_of(value)));
+template <class Mask, class T>
+simt::MaskLike<Mask> __match_any_sync(Mask mask, T value) {
+  return static_cast<simt::MaskLike<Mask>>(simt::meet_warp(mask, simt::WarpOperation::match, simt::bits_of(value)));
 }
-template <class T>
-unsigned __match_all_sync(unsigned mask, T value, int* all_equal) {
-  const unsigned same = __match_any_sync(mask, value);
+template <class Mask, class T>
+simt::MaskLike<Mask> __match_all_sync(Mask mask, T value, int* all_equal) {
+  const auto same = __match_any_sync(mask, value);
   *all_equal = same == __ballot_sync(mask, 1);
   return *all_equal ? mask : 0;
 }
 
 template <class T>
-T __shfl_sync(unsigned mask, T value, int source, int width = warpSize) {
+T __shfl_sync(simt::LaneMask mask, T value, int source, int width = warpSize) {
   const simt::Segment in(width);
   return simt::shuffle(mask, value, in.first + (static_cast<unsigned>(source) & (in.size - 1)));
 }
 template <class T>
-T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = warpSize) {
+T __shfl_up_sync(simt::LaneMask mask, T value, unsigned delta, int width = warpSize) {
   const simt::Segment in(width);
   return simt::shuffle(mask, value, delta <= in.lane - in.first ? in.lane - delta : in.lane);
 }
 template <class T>
-T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = warpSize) {
+T __shfl_down_sync(simt::LaneMask mask, T value, unsigned delta, int width = warpSize) {
   const simt::Segment in(width);
   return simt::shuffle(mask, value, delta < in.first + in.size - in.lane ? in.lane + delta : in.lane);
 }
 template <class T>
-T __shfl_xor_sync(unsigned mask, T value, int lane_bits, int width = warpSize) {
+T __shfl_xor_sync(simt::LaneMask mask, T value, int lane_bits, int width = warpSize) {
   const simt::Segment in(width);
   const unsigned source = in.lane ^ static_cast<unsigned>(lane_bits);
   return simt::shuffle(mask, value, source < in.first + in.size ? source : in.lane);
