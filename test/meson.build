@@ -36,4 +36,5 @@ subdir('examples')
 subdir('job')
 subdir('programs')
 subdir('transport')  # last, as it runs the others' suites with far PEs
+subdir('mlx5')
 subdir('perftest')

@@ -111,6 +111,14 @@ TEST_F(MachineCode, FencesComeBetweenAndHaveSystemScope) {
   EXPECT_THAT(ptx_, Not(HasSubstr(".volatile")));
 }
 
+TEST_F(MachineCode, TheDoorbellFollowsTheRecordWhichFollowsTheRequests) {
+  const std::size_t doorbell = ptx_.find("st.mmio.relaxed.sys");
+  const std::size_t start = ptx_.rfind(".func", doorbell);
+  EXPECT_THAT(ptx_.substr(start, ptx_.find("\n}", doorbell) - start),
+              ContainsRegex("bar.warp.sync.*fence.acq_rel.sys.*ld.acquire.sys.*st.relaxed.sys.global.u32.*"
+                            "fence.acq_rel.sys.*st.mmio.relaxed.sys.*st.release.sys"));
+}
+
 TEST_F(MachineCode, GetKeepsFourUncachedQuadsInFlight) {
   int in_flight = 0;
   int most = 0;

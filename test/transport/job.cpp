@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <barrier>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
@@ -125,6 +126,8 @@ void Pe::wait_for(Place place, std::uint64_t value) {
     if (!engine->progress()) std::this_thread::yield();
   }
 }
+
+GpuDirect usual_gpu() { return std::getenv("TEST_PEERMEM") != nullptr ? GpuDirect::peermem : GpuDirect::dmabuf; }
 
 void run_job(int pes, const std::function<void(Pe&)>& body, GpuDirect direct) {
   Meeting meeting(pes);

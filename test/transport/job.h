@@ -15,6 +15,9 @@ namespace weft::test {
 // How a card can reach the GPU's memory.
 enum class GpuDirect { missing, dmabuf, peermem };
 
+// dmabuf, or peermem if TEST_PEERMEM is set: Soft-RoCE reaches only that.
+GpuDirect usual_gpu();
+
 // GPU memory that faults if the CPU touches it, except under peermem, where the kernel must be able to pin it.
 class FakeGpu final : public GpuAccess {
  public:
@@ -82,6 +85,6 @@ struct Pe {
 };
 
 // A failure that an engine reports is printed, and ends the process with status 1. A PE may reset its engine to die.
-void run_job(int pes, const std::function<void(Pe&)>& body, GpuDirect direct = GpuDirect::dmabuf);
+void run_job(int pes, const std::function<void(Pe&)>& body, GpuDirect direct = usual_gpu());
 
 }  // namespace weft::test
