@@ -36,7 +36,7 @@ ModelQueue::ModelQueue(ibv_qp* real, const mlx5dv_qp& send, const mlx5dv_cq& com
       send_(send),
       completions_(completions),
       reader_(send.sq.buf, send.sq.wqe_cnt, &send.dbrec[MLX5_SND_DBR], real->qp_num),
-      swapped_out_region_(ibv_reg_mr(real->pd, &swapped_out_, sizeof swapped_out_, IBV_ACCESS_LOCAL_WRITE)) {}
+      swapped_out_region_(ibv_reg_mr(real->pd, &swapped_out_, sizeof swapped_out_, unsigned{IBV_ACCESS_LOCAL_WRITE})) {}
 
 ModelQueue::~ModelQueue() {
   ibv_dereg_mr(swapped_out_region_);
