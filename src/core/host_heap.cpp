@@ -72,7 +72,10 @@ void HostHeap::drop(Range chunk) {
 }
 
 void HostHeap::make_private() const {
-  mmap(map().base(), map().extent(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file_.get(), 0);
+  constexpr int kFlags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE;
+  if (mmap(map().base(), map().extent(), PROT_READ | PROT_WRITE, kFlags, file_.get(), 0) != MAP_FAILED) return;
+  log_line("fork: cannot give the child its own view of the host heap");
+  _exit(EXIT_FAILURE);
 }
 
 }  // namespace weft::core

@@ -7,10 +7,15 @@
 namespace weft::test {
 namespace {
 
-static_assert(NVSHMEM_TEAM_INVALID == -1 && NVSHMEM_TEAM_WORLD == 0 && NVSHMEM_TEAM_SHARED == 1 &&
-              NVSHMEMX_TEAM_NODE == 2);
-static_assert(NVSHMEM_SIGNAL_SET == 9 && NVSHMEM_SIGNAL_ADD == 10 && NVSHMEM_CMP_GT == 2 && NVSHMEM_CMP_GE == 5);
-static_assert(sizeof(nvshmemx_uniqueid_t) == 128);
+TEST(Nvshmem, ConstantsHaveTheNumbersThatProgramsRelyOn) {
+  EXPECT_EQ((std::vector<int>{NVSHMEM_TEAM_INVALID, NVSHMEM_TEAM_WORLD, NVSHMEM_TEAM_SHARED, NVSHMEMX_TEAM_NODE}),
+            (std::vector<int>{-1, 0, 1, 2}));
+  EXPECT_EQ((std::vector<int>{NVSHMEM_CMP_EQ, NVSHMEM_CMP_NE, NVSHMEM_CMP_GT, NVSHMEM_CMP_LE, NVSHMEM_CMP_LT,
+                              NVSHMEM_CMP_GE}),
+            (std::vector<int>{0, 1, 2, 3, 4, 5}));
+  EXPECT_EQ((std::vector<int>{NVSHMEM_SIGNAL_SET, NVSHMEM_SIGNAL_ADD, sizeof(nvshmemx_uniqueid_t)}),
+            (std::vector<int>{9, 10, 128}));
+}
 
 __global__ void exchange(half* values, uint64_t* signal) {
   const int pe = (nvshmem_my_pe() + 1) % nvshmem_n_pes();
