@@ -88,7 +88,9 @@ struct CountingPort {
   }
   void settle(int /*pe*/) const {}
   void quiet() const {}
-  void pause(unsigned /*turns*/) const { sched_yield(); }
+  void pause(unsigned /*turns*/, const Awaited& /*awaited*/) const { sched_yield(); }
+  bool is_checked() const { return false; }
+  std::uint64_t symmetric_offset(const void* address) const { return address_of(copy_of(address, 0)); }
   [[noreturn]] void fail(const Fault& /*fault*/) const { std::abort(); }
 
  private:

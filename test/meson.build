@@ -34,6 +34,7 @@ subdir('schedule')
 subdir('trace')
 subdir('examples')
 subdir('job')
+subdir('fuzz')
 subdir('programs')
 subdir('transport')  # last, as it runs the others' suites with far PEs
 subdir('mlx5')

@@ -13,7 +13,9 @@ int create_context(shmem_team_t team, long /*options*/, shmem_ctx_t* ctx) {
   *ctx = SHMEM_CTX_INVALID;
   if (team == SHMEM_TEAM_INVALID) return 1;
   *ctx = Job::current().contexts().create(HostPort().team(team).handle);
-  return *ctx == SHMEM_CTX_INVALID ? 1 : 0;
+  if (*ctx == SHMEM_CTX_INVALID) return 1;
+  if (core::GpuSide* const gpu = Job::current().gpu_side()) gpu->mark_context(*ctx, false);
+  return 0;
 }
 
 void destroy_context(shmem_ctx_t ctx) {
@@ -21,6 +23,7 @@ void destroy_context(shmem_ctx_t ctx) {
   if (ctx == SHMEM_CTX_DEFAULT) throw Error("SHMEM_CTX_DEFAULT cannot be destroyed");
   const HostPort port = HostPort().in(ctx);
   port.quiet();
+  if (core::GpuSide* const gpu = Job::current().gpu_side()) gpu->mark_context(ctx, true);
   Job::current().contexts().destroy(port.context());
 }
 

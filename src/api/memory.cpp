@@ -35,6 +35,8 @@ void* allocate(Segment segment, size_t bytes, size_t alignment, Contents content
       log_line(fmt::format("an alignment of {} is not a power of two, so the result is NULL", alignment));
     return nullptr;
   }
+  job.announce(segment == Segment::gpu_heap ? Duty::allocate_on_gpu : Duty::allocate, bytes,
+               std::countr_zero(alignment));
   Heap& heap = segment == Segment::gpu_heap ? static_cast<Heap&>(job.need_gpu().heap()) : job.host_heap();
   void* const block = try_allocate(heap, bytes, alignment);
   if (block != nullptr && contents == Contents::zeros) heap.zero(block, bytes);
@@ -48,6 +50,7 @@ Heap& retire(void* block) {
   Heap* const heap = job.heap_of(block);
   if (heap == nullptr) throw Error("{} is not from shmem_malloc or shmemx_device_malloc", block);
   heap->size_of(block);
+  job.announce(Duty::release, heap->map().offset_of(block), heap != &job.host_heap() ? 1 : 0);
   if (heap != &job.host_heap()) job.gpu_side()->gpu().wait_until_idle();
   job.barrier();
   return *heap;
@@ -82,6 +85,7 @@ void* reallocate(void* block, size_t bytes) {
     release(block);
     return nullptr;
   }
+  Job::current().announce(Duty::resize, bytes);
   Heap& heap = retire(block);
   void* const result = heap.resize(block, bytes) ? block : try_allocate(heap, bytes, 1);
   if (result != nullptr && result != block) {

@@ -16,6 +16,7 @@ void require_in_gpu_heap(const void* address, size_t bytes, unsigned width, int 
   if (pe < 0 || pe >= job.n_pes() || !job.map(Segment::gpu_heap).holds(address, bytes)) {
     throw Error("{}", explain(job, {Fault::Kind::access, pe, address, bytes}, core::Side::kernel));
   }
+  if (const auto objection = job.objection_to(address, bytes)) throw Error("{}", *objection);
   if (address_of(address) % width != 0) HostPort().fail({Fault::Kind::misaligned, pe, address, width});
 }
 

@@ -1,8 +1,6 @@
 // Making and destroying teams.
 #include <sys/random.h>
 
-#include <array>
-
 #include "weft/api/entry.h"
 #include "weft/api/host_calls.h"
 #include "weft/base/error.h"
@@ -121,11 +119,7 @@ int join_team(uint64_t id, int size, int rank, const shmem_team_config_t* config
 void destroy_team(shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return;
   HostPort().team(team);
-  if (team < WEFT_PREDEFINED_TEAMS) {
-    constexpr std::array kNames{"SHMEM_TEAM_WORLD", "SHMEM_TEAM_SHARED", "SHMEMX_TEAM_NODE",
-                                "SHMEMX_TEAM_SAME_MYPE_NODE"};
-    throw Error("{} cannot be destroyed", kNames.at(team));
-  }
+  if (team < WEFT_PREDEFINED_TEAMS) throw Error("{} cannot be destroyed", core::kPredefinedTeams.at(team));
   Job& job = Job::current();
   for (shmem_ctx_t ctx : job.contexts().of_team(team)) destroy_context(ctx);
   job.teams().destroy(team);

@@ -72,6 +72,9 @@ class Gpu : public GpuAccess {
 
   virtual void wait_until_idle() = 0;
 
+  // The driver's words, once a kernel has failed. It does not wait.
+  virtual std::optional<std::string> failure() = 0;
+
   // Gives the view to the plug-in's own kernels and to `units`. It waits until the GPU is idle, as a constant may
   // not change under a running grid.
   virtual void publish(const KernelView& view, std::span<const Unit* const> units) = 0;

@@ -4,6 +4,8 @@ base_lib = static_library('base',
   'log.cpp',
   'plugin.cpp',
   'settings.cpp',
+  'ticker.cpp',
+  'waits.cpp',
   include_directories: weft_include,
   dependencies: base_deps,
   gnu_symbol_visibility: 'hidden')

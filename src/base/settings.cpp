@@ -1,12 +1,17 @@
 #include "weft/base/settings.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <climits>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
+#include <numeric>
+#include <utility>
 
 #include "weft/base/error.h"
 
@@ -104,8 +109,10 @@ std::vector<Row> table() {
       {"NVSHMEM_SYMMETRIC_SIZE", "Bytes that the GPU heap takes in one step, and keeps; it can still grow",
        "it starts small", size(&Settings::gpu_reserve)},
 
-      {"WEFT_TIMEOUT", "Report a wait that lasts this many seconds, and end the job",
-       "a report after 60 s, and the job goes on", seconds(&Settings::timeout)},
+      {"WEFT_TIMEOUT", "Report a wait that lasts this many seconds, and end the job", "the job goes on",
+       seconds(&Settings::timeout)},
+      {"WEFT_REPORT_AFTER", "With no WEFT_TIMEOUT, report a wait that lasts this many seconds", "60",
+       seconds(&Settings::report_after)},
       {"WEFT_CHECK", "Check each access against its allocation, and collectives' buffers across PEs", "0",
        on_or_off(&Settings::check)},
       {"WEFT_SHUFFLE", "Delay and reorder operations as far as the memory model allows, with this seed", "off",
@@ -115,6 +122,9 @@ std::vector<Row> table() {
        "all PEs of a host are near", integer(&Settings::near, 0, 1 << 30)},
       {"WEFT_TRANSPORT", "How far PEs are reached", "verbs if it works on every PE, else ucx",
        choice(&Settings::transport, {"verbs", "ucx", "mlx5"})},
+      {"WEFT_QUEUE_DEPTH",
+       "The most sends under way to one far PE; a small number tests what happens when queues are full",
+       "the transport's", integer(&Settings::queue_depth, 1, INT_MAX)},
       {"WEFT_VERBS_CARD", "The cards to choose from, such as mlx5_0,mlx5_2", "all", text(&Settings::verbs_card)},
       {"WEFT_VERBS_PORT", "The card's port", "the first that is active", integer(&Settings::verbs_port, 1, 255)},
       {"WEFT_VERBS_GID", "The index of the port's GID", "RoCE v2 and not link-local, if there is one",
@@ -157,6 +167,20 @@ std::optional<Variable> look_up(std::string_view name) {
   return std::nullopt;
 }
 
+// Insertions, deletions and changes of one letter.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t changed = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({changed, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
 }  // namespace
 
 Settings read_settings() {
@@ -169,6 +193,9 @@ Settings read_settings() {
       throw Error("{} is \"{}\", but must be {}", variable->name, variable->value, forms.what());
     }
   }
+  // Only what passes through the progress engine can be held back.
+  if (read.shuffle && !read.near) read.near = 0;
+  if (read.shuffle && read.transport == "mlx5") throw Error("WEFT_SHUFFLE needs a WEFT_TRANSPORT other than mlx5");
   return read;
 }
 
@@ -185,6 +212,21 @@ std::vector<SettingHelp> describe_settings() {
     help.push_back({row.name, row.meaning, row.fallback, variable ? std::optional(variable->value) : std::nullopt});
   }
   return help;
+}
+
+std::vector<std::string> misspelt_settings() {
+  std::vector<std::string_view> known{"WEFT_BUILD", "WEFT_CC", "WEFT_CXX", "WEFT_NVCC"};  // of the tools and scripts
+  for (const Row& row : table()) known.push_back(row.name);
+
+  std::vector<std::string> warnings;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "="));
+    if (!lowered(name).starts_with("weft_") || std::ranges::count(known, name) != 0) continue;
+    const auto distance = [&](std::string_view to) { return edit_distance(lowered(name), lowered(to)); };
+    warnings.push_back(fmt::format("{} is not a setting, and is ignored. The nearest is {}", name,
+                                   std::ranges::min(known, {}, distance)));
+  }
+  return warnings;
 }
 
 std::optional<std::size_t> parse_size(std::string_view text) {

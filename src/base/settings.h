@@ -18,10 +18,12 @@ struct Settings {
 
   bool check = false;
   std::optional<int> shuffle;
-  std::optional<double> timeout;  // in seconds
+  std::optional<double> timeout;  // in seconds, as is the next
+  std::optional<double> report_after;
 
   std::optional<int> near;
   std::optional<std::string> transport;
+  std::optional<int> queue_depth;
   std::optional<std::string> verbs_card;
   std::optional<int> verbs_port;
   std::optional<int> verbs_gid;
@@ -56,6 +58,9 @@ struct SettingHelp {
   std::optional<std::string> value;  // as set now
 };
 std::vector<SettingHelp> describe_settings();
+
+// A warning for each WEFT_ variable that is set but means nothing, with the name that is nearest to it.
+std::vector<std::string> misspelt_settings();
 
 // "4096", "64k", "3.1M", "2 GiB": a number, scaled by powers of 1024 and rounded up. Nothing if it is not a size.
 std::optional<std::size_t> parse_size(std::string_view text);

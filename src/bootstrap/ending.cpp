@@ -4,12 +4,13 @@
 
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <system_error>
 #include <thread>
 
 #include "weft/base/log.h"
+#include "weft/base/ticker.h"
+#include "weft/bootstrap/socket.h"
 
 namespace weft {
 namespace {
@@ -59,17 +60,17 @@ void flush_output() {
   funlockfile(stdout);
 }
 
+bool claim_on_this_host(const std::string& job) {
+  const std::size_t name = std::hash<std::string>()(fmt::format("{}/{}", geteuid(), job));
+  const Address address = local_address(std::as_bytes(std::span(&name, 1)));
+  const int held = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const bool taken = bind(held, address.get(), address.length) != 0 && errno == EADDRINUSE;
+  if (taken) close(held);
+  return !taken;
+}
+
 void run_in_background(std::function<void()> work) {
-  // A thread inherits the mask, so no signal can reach it even for a moment.
-  struct Blocked {
-    sigset_t before{};
-    Blocked() {
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before);
-    }
-    ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  } const blocked;
+  const SignalsBlocked blocked;
   std::thread(std::move(work)).detach();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 namespace weft {
@@ -15,6 +16,9 @@ namespace weft {
 
 // Flushes standard output, unless another thread holds it, so that what was printed comes before a last message.
 void flush_output();
+
+// True for one caller with this `job` on this host, for as long as its process lives.
+bool claim_on_this_host(const std::string& job);
 
 // Runs `work` in a thread that nobody joins and that receives none of the program's signals.
 void run_in_background(std::function<void()> work);

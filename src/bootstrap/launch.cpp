@@ -11,12 +11,15 @@
 #include "weft/base/error.h"
 #include "weft/base/log.h"
 #include "weft/base/plugin.h"
+#include "weft/base/this_call.h"
+#include "weft/base/ticker.h"
 #include "weft/bootstrap/bootstrap.h"
 #include "weft/bootstrap/ending.h"
 #include "weft/bootstrap/environment.h"
 #include "weft/bootstrap/launcher.h"
 #include "weft/bootstrap/member.h"
 #include "weft/bootstrap/pmi.h"
+#include "weft/bootstrap/roll_call.h"
 #include "weft/bootstrap/unique_id.h"
 
 namespace weft {
@@ -29,14 +32,6 @@ using Protocol = Launch::Protocol;
 constexpr int kMostPesAtRendezvous = 512;
 
 void exit_without_launcher() { exit_alone(1, launched_rank() == 0 ? "the launcher has gone" : ""); }
-
-// True for one process of `job` on this host, for as long as that process lives.
-bool claim_on_this_host(const std::string& job) {
-  const std::size_t name = std::hash<std::string>()(fmt::format("{}/{}", geteuid(), job));
-  const Address address = local_address(std::as_bytes(std::span(&name, 1)));
-  const int held = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  return bind(held, address.get(), address.length) == 0 || errno != EADDRINUSE;
-}
 
 class LaunchedJob final : public Bootstrap {
  public:
@@ -51,8 +46,12 @@ class LaunchedJob final : public Bootstrap {
       throw Error("a child that a PE has forked is not in the job");
     }
     connect();
-    if (launcher_ && !std::exchange(has_joined_, true)) move_to_rendezvous();
-    if (member_) barrier();
+    report_stalls_to([this](const Stall& stall) { report(stall); });
+    if (launcher_ && !has_met_) {
+      meet();
+    } else if (member_) {
+      barrier();
+    }
 
     // A PE that drops it on the way to reporting an error must not pass for one that has finished.
     std::shared_ptr<Bootstrap> handle(this, [this](Bootstrap*) {
@@ -64,7 +63,7 @@ class LaunchedJob final : public Bootstrap {
 
   void allgather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) override {
     if (member_) return member_->allgather(mine, all);
-    if (launcher_) return launcher_->gather(mine, all);
+    if (launcher_) return gather_by_launcher(mine, all);
     std::ranges::copy(mine, all.begin());
   }
 
@@ -126,6 +125,45 @@ class LaunchedJob final : public Bootstrap {
     member_ = Member::join(id, rank_, size_);
   }
 
+  // Launchers take an exit with 0 before shmem_init for a success, and would leave the others waiting.
+  void meet() {
+    const Ticker watch(1s, [this] {
+      if (const auto pe = launcher_->departed_pe())
+        end_job(1, *pe + " has exited while others wait for it in shmem_init");
+    });
+    move_to_rendezvous();
+    if (member_) barrier();
+    has_met_ = true;
+  }
+
+  void gather_by_launcher(std::span<const std::byte> mine, std::span<std::byte> all) {
+    LongWait wait;
+    const Ticker watch(LongWait::kPeriod, [&, call = this_call] {
+      this_call = call;
+      wait.mention_in_call("for the launcher to hear from other PEs");
+    });
+    launcher_->gather(mine, all);
+  }
+
+  void report(const Stall& stall) {
+    if (member_) return member_->report(stall);
+    if (launcher_) {
+      report_alone(stall, rank_, describe_waits(), job_on_this_host(),
+                   has_met_ ? "the job has no rendezvous" : "some have not called shmem_init");
+    } else {
+      RollCall roll_call(stall, {RollCall::Standing::asked});
+      roll_call.answer(0, describe_waits());
+      flush_output();
+      log_line(roll_call.report());
+    }
+    if (stall.ends_job) end_job(1, {});
+  }
+
+  // The PEs of a host share a parent under PMI, which has no name for a job.
+  std::string job_on_this_host() const {
+    return launch_.job + (launch_.protocol == Protocol::pmi ? std::to_string(getppid()) : "");
+  }
+
   // Between hosts the network of the rendezvous is a guess, so a launcher that can serve the job keeps it unless every
   // PE gets through.
   void move_to_rendezvous() {
@@ -135,19 +173,19 @@ class LaunchedJob final : public Bootstrap {
 
     const UniqueId mine = rank_ == 0 ? make_unique_id(one_host ? Reach::this_host : Reach::network) : UniqueId();
     UniqueId id;
-    launcher_->gather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(&id, 1)));
+    gather_by_launcher(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(&id, 1)));
     if (may_stay && std::ranges::count(allgather(static_cast<char>(can_reach(id.address))), 0) != 0) {
       if (rank_ == 0) log_debug("some PEs cannot reach {}, so the launcher serves the job", id.address.describe());
       return;
     }
-    member_ = Member::join(id, rank_, size_, [this] { launcher_->disconnect_process(); });
+    auto member = Member::join(id, rank_, size_, [this] { launcher_->disconnect_process(); });
+    const std::scoped_lock lock(ending_);
+    member_ = std::move(member);
   }
 
-  // The PEs of a host share a parent under PMI, which has no name for a job.
   [[noreturn]] void end_through_launcher(int status, std::string_view message) {
     flush_output();
-    const std::string job = launch_.job + (launch_.protocol == Protocol::pmi ? std::to_string(getppid()) : "");
-    if (claim_on_this_host(job) && (!launcher_ || launcher_->claim_last_message())) {
+    if (claim_on_this_host(job_on_this_host()) && (!launcher_ || launcher_->claim_last_message())) {
       if (!message.empty()) log_line(message);
       if (launcher_) {
         std::this_thread::sleep_for(100ms);  // launchers drop the output that they have not yet forwarded
@@ -163,7 +201,7 @@ class LaunchedJob final : public Bootstrap {
   const pid_t process_ = getpid();
   int rank_ = launch_.rank;
   int size_ = launch_.size.value_or(1);
-  bool has_joined_ = false;
+  bool has_met_ = false;
   std::mutex connecting_;
   std::mutex ending_;
   std::unique_ptr<Launcher> launcher_;

@@ -7,6 +7,7 @@
 #include "weft/base/error.h"
 #include "weft/base/log.h"
 #include "weft/bootstrap/ending.h"
+#include "weft/bootstrap/roll_call.h"
 
 namespace weft {
 namespace {
@@ -25,11 +26,14 @@ constexpr auto kGrace = 500ms;
 std::shared_ptr<Member> Member::join(const UniqueId& id, int rank, int size, std::function<void()> last_words) {
   auto member = std::make_shared<Member>(id, rank, size, std::move(last_words));
   run_in_background([member] { member->listen(); });
+  report_stalls_to([weak = std::weak_ptr(member)](const Stall& stall) {
+    if (const auto joined = weak.lock()) joined->report(stall);
+  });
   return member;
 }
 
 Member::Member(const UniqueId& id, int rank, int size, std::function<void()> last_words)
-    : rank_(rank), server_(id.server), last_words_(std::move(last_words)) {
+    : rank_(rank), server_(id.server), address_(to_hex(id.address.bytes)), last_words_(std::move(last_words)) {
   if (id.protocol != kProtocol || id.address.length > id.address.bytes.size()) {
     throw Error("the unique id was not made by shmemx_get_uniqueid, or by another version of Weft");
   }
@@ -63,8 +67,13 @@ void Member::allgather(std::span<const std::byte> mine, std::span<std::byte> all
   lock.unlock();
   send(Kind::gather, 0, mine);
 
+  LongWait wait;
   lock.lock();
-  changed_.wait(lock, [&] { return answer_ && answer_->kind == Kind::gathered; });
+  while (!changed_.wait_for(lock, LongWait::kPeriod, [&] { return answer_ && answer_->kind == Kind::gathered; })) {
+    lock.unlock();
+    wait.mention_in_call("for every PE to come");
+    lock.lock();
+  }
   const Frame answer = std::exchange(answer_, std::nullopt).value_or(Frame{});
   if (answer.body.size() != all.size())
     throw Error("an allgather gave {} bytes, not {}", answer.body.size(), all.size());
@@ -100,6 +109,24 @@ void Member::request_end(int status, std::string_view message) {
   changed_.wait_for(lock, 10s, [&] { return lost_; });
 }
 
+void Member::report(const Stall& stall) {
+  const std::string waits = describe_waits();
+  const auto was_called = [&, lately = LongWait::Clock::now() - RollCall::kPatience] {
+    return last_roll_call_ > lately;
+  };
+  // Under the lock, so that this comes before the PE's answer to a roll call or not at all.
+  std::unique_lock lock(mutex_);
+  if (stall.ends_job || !was_called())
+    send(Kind::stalled, stall.ends_job ? 1 : 0, std::as_bytes(std::span(stall.heading)));
+  if (changed_.wait_for(lock, 2 * RollCall::kPatience, was_called)) return;
+  const std::string why = fmt::format("{} is stopped, or cut off", describe_holder());
+  lock.unlock();
+  report_alone(stall, rank_, waits, address_, why);
+  if (!stall.ends_job) return;
+  send(Kind::end, 1);  // so that the rendezvous adds nothing, should it wake
+  exit_after_loss("");
+}
+
 // A line that has broken is noticed by the listening thread.
 void Member::send(Kind kind, int value, std::span<const std::byte> body) {
   const std::scoped_lock lock(sending_);
@@ -120,6 +147,10 @@ std::optional<Frame> Member::receive() try {
 
 void Member::listen() {
   while (auto frame = receive()) {
+    if (frame->kind == Kind::roll_call) {
+      answer_roll_call();
+      continue;
+    }
     std::unique_lock lock(mutex_);
     if (frame->kind == Kind::ended) {
       if (left_) changed_.wait_for(lock, kGrace, [&] { return !left_; });
@@ -137,10 +168,24 @@ void Member::listen() {
   changed_.notify_all();
 }
 
-std::string_view Member::describe_lost_rendezvous() const {
+void Member::answer_roll_call() {
+  flush_output();
+  const std::string waits = describe_waits();
+  const std::scoped_lock lock(mutex_);
+  send(Kind::waits, 0, std::as_bytes(std::span(waits)));
+  last_roll_call_ = LongWait::Clock::now();
+  changed_.notify_all();
+}
+
+std::string_view Member::describe_holder() const {
+  if (server_ == 0) return "oshrun";
+  return reporter_ == 1 ? "PE 0" : "the process that made the job's unique id";
+}
+
+std::string Member::describe_lost_rendezvous() const {
   if (server_ == 0) return "oshrun has gone";
-  if (reporter_ == 1) return "PE 0 was killed, was cut off, or exited without calling shmem_finalize";
-  return "the process that made the job's unique id was killed, was cut off, or has exited";
+  return fmt::format("{} was killed, was cut off, or {}", describe_holder(),
+                     reporter_ == 1 ? "exited without calling shmem_finalize" : "has exited");
 }
 
 // A launcher returns the first failure that it sees, which should be the cause and not this exit.

@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "weft/base/waits.h"
 #include "weft/bootstrap/protocol.h"
 
 namespace weft {
@@ -30,6 +31,9 @@ class Member {
   // Asks for the end of the job. Returns only if the rendezvous has gone or does not answer.
   void request_end(int status, std::string_view message);
 
+  // Has the rendezvous ask every PE what it waits for, and print that.
+  void report(const Stall& stall);
+
   // A forked child shares the socket, and must keep off it.
   bool is_inherited() const { return getpid() != process_; }
 
@@ -40,12 +44,15 @@ class Member {
   std::optional<Frame> receive();
   void send(Frame::Kind kind, int value = 0, std::span<const std::byte> body = {});
   void listen();
-  std::string_view describe_lost_rendezvous() const;
+  void answer_roll_call();
+  std::string_view describe_holder() const;
+  std::string describe_lost_rendezvous() const;
   [[noreturn]] void exit_after_loss(std::string_view message);
 
   const int rank_;
   const pid_t process_ = getpid();
   const std::uint64_t server_;
+  const std::string address_;
   const std::function<void()> last_words_;
   Descriptor socket_;
   FrameReader inbox_;  // the listening thread's, once that runs
@@ -55,6 +62,7 @@ class Member {
   std::condition_variable changed_;
   std::optional<Frame> answer_;
   int reporter_ = 0;
+  LongWait::Clock::time_point last_roll_call_ = LongWait::Clock::time_point::min();
   bool left_ = false;
   bool hung_up_ = false;
   bool lost_ = false;

@@ -13,6 +13,7 @@
 #include <optional>
 
 #include "weft/base/error.h"
+#include "weft/base/waits.h"
 
 namespace weft {
 namespace {
@@ -82,9 +83,10 @@ class Neighbours::Exchange {
   void progress(bool retrying) {
     const std::size_t before = unanswered_;
     if (!answer_requests()) retrying = true;
-    if (take_message() || unanswered_ != before) return;
+    if (take_message() || unanswered_ != before) return wait_.restart();
     pollfd readable{self_.socket_.get(), POLLIN, 0};
-    poll(&readable, 1, retrying ? 1 : -1);
+    poll(&readable, 1, retrying ? 1 : static_cast<int>(LongWait::kPeriod.count()));
+    if (wait_.is_due()) wait_.mention_in_call("for the PEs of its host to share their memory");
   }
 
   // False if an answer is still to be sent.
@@ -157,6 +159,7 @@ class Neighbours::Exchange {
   std::vector<bool> answered_;
   std::size_t unanswered_;
   std::optional<std::vector<Descriptor>> fetched_;
+  LongWait wait_;
 };
 
 Neighbours::Neighbours(Bootstrap& bootstrap)

@@ -8,11 +8,13 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <set>
 #include <string>
 
 #include "weft/base/error.h"
 #include "weft/bootstrap/ending.h"
 #include "weft/bootstrap/environment.h"
+#include "weft/bootstrap/siblings.h"
 #include "weft/bootstrap/socket.h"
 
 namespace weft {
@@ -35,6 +37,13 @@ bool mpi_says(const char* question) {
 int required_number(const char* variable) {
   if (const auto number = number_from_environment(variable)) return *number;
   throw Error("the launcher set PMI_FD, but {} is not a number", variable);
+}
+
+// 0 if it is in another namespace, or the socket is a network's.
+pid_t process_behind(int socket) {
+  ucred peer{};
+  socklen_t length = sizeof peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 ? peer.pid : 0;
 }
 
 // Passes on what each side writes until one hangs up, but answers a greeting itself.
@@ -64,6 +73,7 @@ class Pmi final : public Launcher {
     if (fstat(shared, &status) < 0 || !S_ISSOCK(status.st_mode)) {
       throw Error("the connection to the launcher (PMI_FD={}) was closed before shmem_init", shared);
     }
+    launcher_ = process_behind(shared);
     check_system(fcntl(shared, F_SETFD, FD_CLOEXEC), "keep PMI_FD from child processes");
     socket_ = Descriptor(check_system(fcntl(shared, F_DUPFD_CLOEXEC, 0), "copy PMI_FD"));
 
@@ -97,6 +107,19 @@ class Pmi final : public Launcher {
         throw Error("the launcher returned \"{}\" for what PE {} gave it", answer, pe);
       }
     }
+  }
+
+  // A launcher answers only once it has started all the processes of its host, so any that it lacks has exited.
+  std::optional<std::string> departed_pe() const override {
+    const auto running = running_children(launcher_);
+    const int started = on_one_host() ? size_ : number_from_environment("MPI_LOCALNRANKS").value_or(0);
+    if (!running || running->empty() || std::ssize(*running) >= started) return std::nullopt;
+    if (!on_one_host()) return fmt::format("a PE on the host of PE {}", rank_);
+    std::set<std::optional<int>> ranks;
+    for (const pid_t process : *running) ranks.insert(number_given_to(process, "PMI_RANK"));
+    int missing = 0;
+    while (ranks.contains(missing)) ++missing;
+    return fmt::format("PE {}", missing);
   }
 
   void abort(int status) override { send(fmt::format("cmd=abort exitcode={}", status)); }
@@ -145,6 +168,7 @@ class Pmi final : public Launcher {
 
   const int rank_ = required_number("PMI_RANK");
   const int size_ = required_number("PMI_SIZE");
+  pid_t launcher_ = 0;
   Descriptor socket_;
   std::string store_;
   int rounds_ = 0;

@@ -3,10 +3,13 @@
 #include <pmix.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -57,6 +60,18 @@ std::optional<pmix_rank_t> published_claim() {
   return found.value.data.uint32;
 }
 
+// Launchers nest the table's rows in different ways.
+void list_processes(const pmix_value_t& value, std::map<int, pid_t>& processes) {
+  const auto add = [&](const pmix_proc_info_t& row) { processes[static_cast<int>(row.proc.rank)] = row.pid; };
+  if (value.type == PMIX_PROC_INFO) add(*value.data.pinfo);
+  if (value.type != PMIX_DATA_ARRAY) return;
+  const pmix_data_array_t& rows = *value.data.darray;
+  for (std::size_t i = 0; i < rows.size; ++i) {
+    if (rows.type == PMIX_PROC_INFO) add(static_cast<const pmix_proc_info_t*>(rows.array)[i]);
+    if (rows.type == PMIX_INFO) list_processes(static_cast<const pmix_info_t*>(rows.array)[i].value, processes);
+  }
+}
+
 class Pmix final : public Launcher {
  public:
   // With no server to reach, PMIx_Init fails yet starts as a job of one. Carrying on would run N such jobs.
@@ -97,6 +112,31 @@ class Pmix final : public Launcher {
       }
       std::memcpy(all.data() + pe * mine.size(), value->data.bo.bytes, mine.size());
     }
+  }
+
+  // Open MPI answers this query, and Slurm does not. The states in the answer are not to be trusted, so it goes by the
+  // process ids, where they are those of this namespace.
+  std::optional<std::string> departed_pe() const override {
+    std::string key = PMIX_QUERY_LOCAL_PROC_TABLE;
+    std::array<char*, 2> keys{key.data(), nullptr};
+    pmix_info_t job{};
+    PMIx_Info_load(&job, PMIX_NSPACE, self_.nspace, PMIX_STRING);
+    pmix_query_t query{keys.data(), &job, 1};
+    pmix_info_t* answers = nullptr;
+    std::size_t count = 0;
+    const bool answered = PMIx_Query_info(&query, 1, &answers, &count) == PMIX_SUCCESS;
+    PMIX_INFO_DESTRUCT(&job);
+    if (!answered) return std::nullopt;
+
+    std::map<int, pid_t> processes;
+    for (const pmix_info_t& answer : std::span(answers, count)) list_processes(answer.value, processes);
+    PMIX_INFO_FREE(answers, count);
+    const auto exists = [](pid_t process) { return kill(process, 0) == 0 || errno != ESRCH; };
+    if (processes[rank()] <= 0 || !exists(processes[rank()])) return std::nullopt;
+    for (const auto& [pe, process] : processes) {
+      if (process > 0 && !exists(process)) return fmt::format("PE {}", pe);
+    }
+    return std::nullopt;
   }
 
   // Claimants publish their ranks under one key. Open MPI 5 then shows the first and Open MPI 4 the last, so they

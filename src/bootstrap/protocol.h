@@ -13,7 +13,7 @@
 namespace weft {
 
 // "Weft" and the version of this protocol.
-constexpr std::uint64_t kProtocol = 0x57656674'00000001;
+constexpr std::uint64_t kProtocol = 0x57656674'00000002;
 
 constexpr int kMostPes = 1 << 20;
 constexpr std::size_t kMostFrameBytes = std::size_t{1} << 30;
@@ -41,18 +41,21 @@ struct Hello {
 struct Frame {
   enum class Kind : std::uint32_t {
     // From a member.
-    hello,   // body: a Hello. value: 1 if the rendezvous lives in the member's process
-    gather,  // body: its part
-    leave,   // it may exit from now until its next gather
-    end,     // value: the job's status. body: the message
+    hello,    // body: a Hello. value: 1 if the rendezvous lives in the member's process
+    gather,   // body: its part
+    leave,    // it may exit from now until its next gather
+    end,      // value: the job's status. body: the message
+    stalled,  // body: the heading of a report. value: 1 if the job ends with it
+    waits,    // body: what it is waiting for
 
     // From the rendezvous.
     welcome,
-    refused,   // the key is wrong
-    gathered,  // body: all parts. value: the PE that reports it if the rendezvous is lost
-    released,  // to the member whose process holds the rendezvous: all have left
-    ended,     // value: the job's status
-    pe_lost,   // the same, when a launcher may not yet have seen the failure that is the cause
+    refused,    // the key is wrong
+    gathered,   // body: all parts. value: the PE that reports it if the rendezvous is lost
+    released,   // to the member whose process holds the rendezvous: all have left
+    ended,      // value: the job's status
+    pe_lost,    // the same, when a launcher may not yet have seen the failure that is the cause
+    roll_call,  // asks for `waits`
   };
 
   Kind kind{};

@@ -14,12 +14,17 @@ Rendezvous::Rendezvous(const Address& address, std::optional<int> launched_size)
     : switchboard_(address), launched_(launched_size.has_value()), seats_(launched_size.value_or(0)) {}
 
 void Rendezvous::serve(int also, std::optional<std::chrono::milliseconds> limit) {
+  if (roll_call_) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(roll_call_->deadline() - RollCall::Clock::now());
+    limit = std::min(left, limit.value_or(left));
+  }
   try {
     switchboard_.serve(*this, also, limit);
   } catch (const Error& error) {
     conclude({1, error.what(), {}});
   }
   check_waits();
+  finish_roll_call();
 }
 
 void Rendezvous::note_exit(int pe) {
@@ -68,6 +73,10 @@ void Rendezvous::on_frame(Line& line, const Frame& frame) {
   } else if (frame.kind == Kind::gather && !seat.part) {
     seat.part = frame.body;
     if (++parts_ == size()) finish_allgather();
+  } else if (frame.kind == Kind::stalled) {
+    if (!roll_call_) start_roll_call({std::string(frame.text()), frame.value != 0});
+  } else if (frame.kind == Kind::waits) {
+    if (roll_call_) roll_call_->answer(*line.pe, frame.text());
   } else {
     conclude({1, fmt::format("PE {} broke the start-up protocol", *line.pe), {}});
   }
@@ -105,6 +114,33 @@ void Rendezvous::finish_allgather() {
   parts_ = 0;
   const auto answer = encode(Kind::gathered, holder_ == 0 ? 1 : 0, all);
   for (Line* line : lines_) Switchboard::send(*line, answer);
+}
+
+void Rendezvous::start_roll_call(Stall stall) {
+  using Standing = RollCall::Standing;
+  std::vector<Standing> pes;
+  pes.reserve(seats_.size());
+  for (const Seat& seat : seats_) {
+    if (seat.left && !seat.part) {
+      pes.push_back(Standing::left);
+    } else if (seat.line == nullptr) {
+      pes.push_back(Standing::not_joined);
+    } else {
+      pes.push_back(Standing::asked);
+      Switchboard::send(*seat.line, encode(Kind::roll_call));
+    }
+  }
+  roll_call_.emplace(std::move(stall), std::move(pes));
+}
+
+void Rendezvous::finish_roll_call() {
+  if (!roll_call_ || !roll_call_->is_over()) return;
+  if (roll_call_->ends_job()) {
+    conclude({1, roll_call_->report(), {}});
+  } else if (!verdict_ && !end_status_) {
+    log_line(roll_call_->report());
+  }
+  roll_call_.reset();
 }
 
 // Releases the holder once all have left, and finds the waits that can never end.

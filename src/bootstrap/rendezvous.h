@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "weft/bootstrap/roll_call.h"
 #include "weft/bootstrap/switchboard.h"
 
 namespace weft {
@@ -50,6 +51,8 @@ class Rendezvous : Switchboard::Listener {
   void on_hang_up(Switchboard::Line& line) override;
 
   void finish_allgather();
+  void start_roll_call(Stall stall);
+  void finish_roll_call();
   void check_departure(int pe);
   void check_waits();
   void conclude(Verdict verdict);
@@ -62,6 +65,7 @@ class Rendezvous : Switchboard::Listener {
   std::optional<int> holder_;  // the PE in whose process this is
   bool holder_waits_ = false;  // for all to leave
   std::vector<Switchboard::Line*> lines_;
+  std::optional<RollCall> roll_call_;
   std::optional<Verdict> verdict_;
   std::optional<int> end_status_;
 };

@@ -76,7 +76,7 @@ struct Crew {
     if (Group().rank() == 0) lane->step = step_after(lane->step, count);
     Group().sync();
   }
-  WEFT_INLINE static std::uint64_t step_after(std::uint64_t step, std::int64_t more) { return step + more; }
+  WEFT_INLINE static std::uint64_t step_after(std::uint64_t step, std::int64_t more) { return step + more * kStep; }
 
   // Calls `act(rank)` for this thread's share of the ranks.
   template <class Act>
@@ -96,12 +96,18 @@ struct Crew {
     }
   }
 
+  WEFT_INLINE void pause(unsigned turns) const { port().pause(turns, {{Awaited::Kind::collective}, lane}); }
+
   // The acquire pairs with the release in signal. The comparison is right even if steps wrap.
   WEFT_INLINE void await_one(int sender, std::uint64_t step) const {
     const std::uint64_t* const flag = lane->flags + sender;
-    for (unsigned turns = 0; static_cast<std::int64_t>(Platform::load_acquire(flag) - step) < 0; ++turns) {
-      port().pause(turns);
+    std::uint64_t seen = Platform::load_acquire(flag);
+    for (unsigned turns = 0; static_cast<std::int64_t>((seen | (kStep - 1)) - step) < 0; ++turns) {
+      pause(turns);
+      seen = Platform::load_acquire(flag);
     }
+    // The same step, with another signature.
+    if ((seen ^ step) - 1 < kStep - 1) port().fail({Fault::Kind::mismatch, pe(sender), lane, 0});
     Platform::end_wait();
   }
 

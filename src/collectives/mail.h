@@ -36,7 +36,7 @@ WEFT_ONE_COPY void open_mail(Crew crew, unsigned bytes, bool flagged = false) {
   if (group.rank() == 0) {
     Lane& lane = *crew.lane;
     if (lane.end + bytes > (flagged ? lane.flagged_room : lane.room)) turn<typename Crew::Platform>(lane);
-    ++lane.step;
+    lane.step += kStep;
     lane.start = lane.end;
     lane.end += pad(bytes, flagged ? kFlaggedLine : kLine);
   }
@@ -107,7 +107,7 @@ WEFT_INLINE void take(Crew crew, bool flagged, Ranks from, unsigned pitch, unsig
     const unsigned index = rank * pitch / 4 + word;
     std::uint64_t seen = 0;
     for (unsigned turns = 0; (seen = Platform::load_relaxed(arriving + index)) >> 32 != lap; ++turns) {
-      crew.port().pause(turns);
+      crew.pause(turns);
     }
     Platform::store(unpacked + 4 * index, static_cast<std::uint32_t>(seen));
   });

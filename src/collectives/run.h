@@ -1,6 +1,7 @@
 // From a request to its algorithm, for the host, kernels and streams alike.
 #pragma once
 
+#include "weft/collectives/agreement.h"
 #include "weft/collectives/broadcast.h"
 #include "weft/collectives/gather.h"
 #include "weft/collectives/reduce.h"
@@ -61,7 +62,8 @@ WEFT_INLINE void check(const Port& port, const TeamView& team, const Request& re
     }
   }
   // Programs in use run alltoall, for its timing alone, on buffers too short for it.
-  const bool may_interleave = pattern >= Pattern::collect && pattern <= Pattern::alltoalls;
+  const bool may_interleave = pattern >= Pattern::collect && pattern <= Pattern::alltoalls &&
+                              !(pattern == Pattern::alltoall && port.is_checked());
   if (!may_interleave && dest != source) require_apart(port, request, written, read);
 }
 
@@ -73,6 +75,7 @@ WEFT_INLINE bool follow_schedule(const Port& port, const Request& request, Fold 
   const bool notes = std::is_same_v<Group, device::Grid> && team.all.members.rank == 0 && Group().rank() == 0;
   const ScheduleView* const schedule = find_schedule<typename Port::Platform>(team, request, notes);
   if (WEFT_LIKELY(schedule == nullptr)) return false;
+  if (Group().rank() == 0) enter(team, entry_for(port, request));
   check(port, team, request);
   execute(port, Crew<Port, Group>{&team.all}, team, *schedule, request, fold);
   return true;
@@ -83,6 +86,7 @@ template <Pattern P, class Group, bool Lean = false, class Port, class Fold>
 WEFT_INLINE void run(const Port& port, const Request& request, [[maybe_unused]] Fold fold) {
   TeamView& team = port.team(request.team);
   const Crew<Port, Group, Lean> crew{&team.all};
+  if (Group().rank() == 0) enter(team, entry_for(port, request));
   if constexpr (P <= Pattern::barrier) {
     if (request.pattern == Pattern::barrier) {
       Group().sync();

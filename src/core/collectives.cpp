@@ -17,8 +17,6 @@ using collectives::Buffers;
 using collectives::Pattern;
 using collectives::Request;
 
-constexpr std::array kPatternNames{"sync",      "barrier",   "broadcast", "collect",        "fcollect", "alltoall",
-                                   "alltoalls", "alltoallv", "reduce",    "reduce-scatter", "inscan",   "exscan"};
 constexpr std::array kMethodNames{"flagged mail", "mail", "dissemination", "doubling", "direct", "rounds"};
 
 // One line for the first call that takes each way.
@@ -27,7 +25,7 @@ constexpr std::array kMethodNames{"flagged mail", "mail", "dissemination", "doub
   static std::set<std::string> logged;
   if (team.all.members.rank != 0) return;
 
-  const char* const pattern = kPatternNames.at(static_cast<int>(request.pattern));
+  const char* const pattern = name_of(request.pattern);
   if (request.schedule != nullptr) return;
   if (request.bytes != 0 && Job::current().schedules().explain(team, request, pattern)) return;
 
@@ -83,6 +81,12 @@ std::size_t bytes_moved(const Request& request) {
 
 }  // namespace
 
+const char* name_of(Pattern pattern) {
+  constexpr std::array kNames{"sync",      "barrier",   "broadcast", "collect",        "fcollect", "alltoall",
+                              "alltoalls", "alltoallv", "reduce",    "reduce-scatter", "inscan",   "exscan"};
+  return kNames.at(static_cast<int>(pattern));
+}
+
 bool is_for_gpu(const Request& request) {
   return fast.gpu != nullptr && request.pattern > Pattern::barrier &&
          (is_in_gpu_heap(request.dest) || is_in_gpu_heap(request.source));
@@ -91,6 +95,11 @@ bool is_for_gpu(const Request& request) {
 void run_on_host(const Request& request) {
   const HostPort port;
   if (is_for_gpu(request)) return run_on_gpu(request);
+  if (port.is_checked() && request.pattern > Pattern::barrier) {
+    // So that members which disagree learn of it before they write to each other.
+    collectives::enter(port.team(request.team), collectives::entry_for(port, request));
+    run_on_host({Pattern::sync, request.team});
+  }
   if (trace::on) trace::note_collective(request);
   if (fast.debug) log_plan(port.team(request.team), request, false);
   const auto fold_alone = [&](device::Share /*all*/, Buffers out, Buffers in, std::size_t bytes) {

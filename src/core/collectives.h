@@ -16,4 +16,6 @@ void run_on_gpu(const collectives::Request& request);
 
 void run_on_stream(const collectives::Request& request, CUstream_st* stream);
 
+const char* name_of(collectives::Pattern pattern);
+
 }  // namespace weft::core

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "weft/base/log.h"
+#include "weft/core/disagreement.h"
 
 namespace weft::core {
 namespace {
@@ -25,18 +26,27 @@ std::string explain_access(const Job& job, const Fault& fault, Side side) {
       }
       return fmt::format("the {} at {} run past the end of the {}", format_bytes(fault.amount), fault.address, name);
     }
-    if (const int owner = map.owner_of(fault.address); owner >= 0 && owner != job.my_pe()) {
+    const int owner = map.owner_of(fault.address);
+    if (owner == job.my_pe() && segment != Segment::globals) {
+      return job.objection_to(fault.address, fault.amount)
+          .value_or(fmt::format("{} is past the end of the {}: it was freed, or never allocated", fault.address, name));
+    }
+    if (owner >= 0 && owner != job.my_pe()) {
       return fmt::format("{} is not a symmetric address: it is in PE {}'s {}, as a result of shmem_ptr is",
                          fault.address, owner, name);
     }
   }
 
   const char* allowed = "a global variable of the executable, or from shmem_malloc or shmemx_device_malloc";
-  if (job.map(Segment::globals).extent() == 0) {
-    allowed = "from shmem_malloc or shmemx_device_malloc, as the PEs run different executables";
-  }
   if (side == Side::kernel) allowed = "from shmemx_device_malloc";
   return fmt::format("{} is not a symmetric address: it must be {}", fault.address, allowed);
+}
+
+std::string explain_mismatch(const Fault& fault) {
+  const std::optional<TeamAtWork> team = TeamAtWork::holding(fault.address);
+  if (auto difference = team ? team->difference_from(fault.value) : std::nullopt) return *difference;
+  return fmt::format("this PE and PE {} have made different collective calls on {}, {} or more calls ago", fault.value,
+                     team ? team->name() : "one team", History::kKept);
 }
 
 }  // namespace
@@ -68,6 +78,9 @@ std::string explain(const Job& job, const Fault& fault, Side side) {
           "makes have the most",
           fault.amount);
     case Fault::Kind::long_double: return "a GPU cannot reduce long double";
+    case Fault::Kind::allocation:
+      return job.objection_to(fault.address, fault.amount).value_or("the memory is not yet allocated");
+    case Fault::Kind::mismatch: return explain_mismatch(fault);
     case Fault::Kind::global_exit: break;
   }
   return {};

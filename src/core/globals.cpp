@@ -6,7 +6,11 @@ namespace weft::core {
 
 Globals::Globals(Peers& peers) {
   const ProgramData& data = share_program_data();
-  if (std::ranges::count(peers.bootstrap().allgather(data.layout), data.layout) != peers.n_pes()) return;
+  const std::vector<std::size_t> layouts = peers.bootstrap().allgather(data.layout);
+  if (const auto other = std::ranges::adjacent_find(layouts, std::not_equal_to()); other != layouts.end()) {
+    throw Error("the global variables of PE 0 and PE {} have different layouts: all PEs must run the same executable",
+                other - layouts.begin() + 1);
+  }
 
   slots_.emplace(peers.near().size(), data.bytes, getpagesize());
   slots_->fill(peers, data.file);

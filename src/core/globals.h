@@ -10,7 +10,7 @@ namespace weft::core {
 
 class Globals {
  public:
-  // Collective. If the PEs run different executables, the segment stays empty.
+  // Collective. Throws if the PEs' variables are not at the same offsets.
   explicit Globals(Peers& peers);
 
   const SegmentMap& map() const { return map_; }

@@ -3,7 +3,9 @@
 #include "weft/base/error.h"
 #include "weft/base/plugin.h"
 #include "weft/base/settings.h"
+#include "weft/core/block_table.h"
 #include "weft/core/units.h"
+#include "weft/platform/words.h"
 
 namespace weft::core {
 namespace {
@@ -44,15 +46,16 @@ bool program_chose_gpu() {
   }
 }
 
-GpuSide::GpuSide(Peers& peers, std::string backend, std::function<void(const FaultRecord&)> report)
+GpuSide::GpuSide(Peers& peers, std::string backend)
     : peers_(peers),
       backend_(std::move(backend)),
       gpu_(open_gpu(peers, backend_)),
       heap_(peers, *gpu_),
-      fault_(static_cast<FaultRecord*>(gpu_->allocate_pinned(sizeof(FaultRecord)))),
+      reports_(static_cast<KernelReports*>(gpu_->allocate_pinned(sizeof(KernelReports)))),
       tables_(make_tables()),
       teams_(peers, heap_, Segment::gpu_heap),
-      watch_(*fault_, std::move(report)) {
+      watch_(std::in_place, *gpu_, *reports_) {
+  heap_.mirror_blocks_to(BlockTable(*gpu_, tables_->blocks));
   if (!heap_.gpus_apply_atomics()) {
     ring_ = static_cast<wire::Ring*>(gpu_->allocate_pinned(sizeof(wire::Ring)));
     tickets_ = static_cast<wire::Tickets*>(gpu_->allocate(sizeof(wire::Tickets)));
@@ -69,7 +72,7 @@ KernelTables* GpuSide::make_tables() {
   std::vector<void*> heaps(peers_.n_pes());
   for (const int pe : heap_.map().near()) heaps[pe] = heap_.map().copy_of(pe);
   const KernelTables tables{.heaps = static_cast<void**>(on_gpu(heaps.data(), heaps.size() * sizeof(void*))),
-                            .fault = fault_,
+                            .reports = reports_,
                             .fault_claimed = 0};
   return static_cast<KernelTables*>(on_gpu(&tables, sizeof(tables)));
 }
@@ -89,6 +92,14 @@ void GpuSide::publish() {
                        .card = card_});
 }
 
-void GpuSide::close() { withdraw_view(*gpu_); }
+void GpuSide::mark_context(shmem_ctx_t ctx, bool destroyed) {
+  const auto index = static_cast<std::uint32_t>(address_of(ctx));
+  if (index < kWatchedContexts) gpu_->copy(tables_->destroyed + index, &destroyed, 1);
+}
+
+void GpuSide::close() {
+  withdraw_view(*gpu_);
+  watch_.reset();
+}
 
 }  // namespace weft::core

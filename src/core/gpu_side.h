@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "weft/core/fault_watch.h"
 #include "weft/core/gpu_heap.h"
+#include "weft/core/kernel_watch.h"
 #include "weft/core/team_pool.h"
 #include "weft/wire/kernel_view.h"
 
@@ -20,7 +20,7 @@ bool program_chose_gpu();
 class GpuSide {
  public:
   // Collective. Takes the GPU that the program is using, else the nearest one that is free.
-  GpuSide(Peers& peers, std::string backend, std::function<void(const FaultRecord&)> report);
+  GpuSide(Peers& peers, std::string backend);
 
   // Waits for the program's kernels, and empties their view.
   void close();
@@ -39,6 +39,9 @@ class GpuSide {
   // Brings the kernels' view up to date. It waits until the GPU is idle.
   void publish();
 
+  // Tells kernels that a context was destroyed, or that its handle is in use again.
+  void mark_context(shmem_ctx_t ctx, bool destroyed);
+
  private:
   KernelTables* make_tables();
 
@@ -49,10 +52,10 @@ class GpuSide {
   wire::Ring* ring_ = nullptr;
   wire::Tickets* tickets_ = nullptr;
   wire::mlx5::View card_{};
-  FaultRecord* fault_;
+  KernelReports* reports_;
   KernelTables* tables_;
   TeamPool teams_;
-  FaultWatch watch_;
+  std::optional<KernelWatch> watch_;
 };
 
 }  // namespace weft::core

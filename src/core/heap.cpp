@@ -18,6 +18,8 @@ constexpr std::size_t kLargestStep = std::size_t{1} << 30;
 // Far more than any heap, yet safe to round up and add to.
 constexpr std::size_t kLargestRequest = std::size_t{1} << 62;
 
+constexpr std::size_t kQuarantineBytes = std::size_t{64} << 20;
+
 }  // namespace
 
 std::size_t Heap::agree_on_capacity(std::size_t memory) {
@@ -30,7 +32,10 @@ void Heap::place(char* slots, std::size_t capacity, std::vector<int> near) {
   map_.place(slots + own_slot * capacity, slots, capacity, std::move(near), peers_.my_pe());
   capacity_ = capacity;
   addresses_ = {};
-  addresses_.add_area({0, capacity});
+  aside_ = {0, round_up(capacity / 8, shape_.granule)};
+  if (aside_.bytes >= capacity) throw Error("the {} has no addresses for the library's own use", shape_.name);
+  addresses_.add_area({aside_.end(), capacity - aside_.end()});
+  if (settings().check) ledger_.emplace().enter(aside_);
 }
 
 std::size_t Heap::room_left() const {
@@ -49,15 +54,27 @@ void* Heap::allocate(std::size_t bytes, std::size_t alignment, Owner owner) {
                   format_bytes(largest));
   }
 
-  const std::size_t rounded = round_up(std::min(bytes, kLargestRequest), shape_.quantum);
-  std::optional<Range> range = memory_.take(rounded, alignment);
-  if (!range) {
-    grow(rounded, alignment);
-    range = memory_.take(rounded, alignment);
-  }
-  blocks_.emplace(range.value().offset, Block{bytes, owner});
+  const Range range = take(footprint(std::min(bytes, kLargestRequest)), alignment);
+  blocks_.emplace(range.offset, Block{bytes, owner});
   if (owner == Owner::program) used_by_program_ += bytes;
-  return map_.base() + range->offset;
+  if (ledger_) ledger_->enter({range.offset, bytes});
+  return map_.base() + range.offset;
+}
+
+// Under WEFT_CHECK a gap follows each block, so that an access just past one is not within the next.
+std::size_t Heap::footprint(std::size_t bytes) const {
+  return round_up(bytes, shape_.quantum) + (ledger_ ? shape_.quantum : 0);
+}
+
+Range Heap::take(std::size_t bytes, std::size_t alignment) {
+  if (const std::optional<Range> range = memory_.take(bytes, alignment)) return *range;
+  try {
+    grow(bytes, alignment);
+  } catch (const Refusal&) {
+    if (quarantine_.empty()) throw;
+    end_quarantine(0);
+  }
+  return take(bytes, alignment);
 }
 
 void Heap::grow(std::size_t bytes, std::size_t alignment) {
@@ -98,12 +115,6 @@ void Heap::open(Range chunk) {
   if (observer_.added) observer_.added(chunk);
 }
 
-Range Heap::set_aside() {
-  const std::optional<Range> range = addresses_.take(round_up(capacity_ / 8, shape_.granule), shape_.granule);
-  if (!range) throw Error("the {} has no addresses for the library's own use", shape_.name);
-  return *range;
-}
-
 void Heap::open_aside(Range chunk, bool backed) {
   if (backed) {
     peers_.agree([&] { require_memory(chunk.bytes); });
@@ -139,12 +150,13 @@ bool Heap::resize(void* block, std::size_t bytes) {
   const std::size_t before = size_of(block);
   if (bytes > before && (bytes - before > room_left() || bytes > capacity_)) return false;
 
-  const Range range{map_.offset_of(block), round_up(before, shape_.quantum)};
-  const std::size_t rounded = round_up(bytes, shape_.quantum);
+  const Range range{map_.offset_of(block), footprint(before)};
+  const std::size_t rounded = footprint(bytes);
   if (rounded > range.bytes && !memory_.extend(range, rounded - range.bytes)) return false;
   if (rounded < range.bytes) memory_.give_back({range.offset + rounded, range.bytes - rounded});
   blocks_.at(range.offset).bytes = bytes;
   used_by_program_ += bytes - before;
+  if (ledger_) ledger_->enter({range.offset, bytes});
   return true;
 }
 
@@ -154,8 +166,33 @@ void Heap::release(void* block) {
   blocks_.erase(offset);
   if (released.owner == Owner::program) used_by_program_ -= released.bytes;
 
-  const std::optional<Range> empty = memory_.give_back({offset, round_up(released.bytes, shape_.quantum)});
+  const Range range{offset, footprint(released.bytes)};
+  if (!ledger_) return give_back(range);
+  ledger_->strike_out(offset);
+  end_quarantine(kQuarantineBytes);
+  quarantine_.push_back(range);
+  quarantined_ += range.bytes;
+}
+
+void Heap::end_quarantine(std::size_t kept_bytes) {
+  for (; quarantined_ > kept_bytes; quarantine_.pop_front()) {
+    quarantined_ -= quarantine_.front().bytes;
+    give_back(quarantine_.front());
+  }
+}
+
+void Heap::give_back(Range range) {
+  const std::optional<Range> empty = memory_.give_back(range);
   if (empty && empty->bytes > shape_.kept_chunk && backed_ - empty->bytes >= shape_.reserve) remove_chunk(*empty);
+}
+
+std::optional<std::string> Heap::objection_to(const void* address, std::size_t bytes) const {
+  if (!ledger_ || bytes == 0) return std::nullopt;
+  return ledger_->objection_to({map_.offset_of(address), bytes}, map_.base());
+}
+
+void Heap::mirror_blocks_to(Ledger::Mirror mirror) {
+  if (ledger_) ledger_->mirror_to(std::move(mirror));
 }
 
 }  // namespace weft::core

@@ -4,11 +4,13 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <functional>
 #include <map>
 #include <unordered_map>
 
 #include "weft/core/allocator.h"
+#include "weft/core/ledger.h"
 #include "weft/core/peers.h"
 #include "weft/core/segment_map.h"
 
@@ -45,10 +47,14 @@ class Heap {
 
   // Addresses that the program is never given. The library opens them as it needs them, which is collective and may
   // throw a Refusal. Memory that is not `backed` is only taken when it is touched, so no card may pin it.
-  Range set_aside();
+  Range set_aside() const { return aside_; }
   void open_aside(Range chunk, bool backed);
   bool is_sparse(Range chunk) const { return chunk == sparse_; }
   std::size_t granule() const { return shape_.granule; }
+
+  // These do nothing unless WEFT_CHECK is on. An access of no bytes is always good.
+  std::optional<std::string> objection_to(const void* address, std::size_t bytes) const;
+  void mirror_blocks_to(Ledger::Mirror mirror);
 
   virtual void zero(void* address, std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
@@ -88,6 +94,10 @@ class Heap {
   };
 
   std::size_t room_left() const;
+  std::size_t footprint(std::size_t bytes) const;
+  Range take(std::size_t bytes, std::size_t alignment);
+  void give_back(Range range);
+  void end_quarantine(std::size_t kept_bytes);
   void grow(std::size_t bytes, std::size_t alignment);
   void remove_chunk(Range chunk);
   void open(Range chunk);
@@ -103,8 +113,14 @@ class Heap {
   Allocator addresses_;  // gives out chunks
   Allocator memory_;     // gives out blocks, from the chunks
   std::map<std::size_t, Range> chunks_;
+  Range aside_{};  // first, so that nothing of the library's lies past the end of a block
   Range sparse_{};
   std::unordered_map<std::size_t, Block> blocks_;
+
+  // Under WEFT_CHECK. Freed blocks wait in quarantine, so that a stale pointer does not find a new block.
+  std::optional<Ledger> ledger_;
+  std::deque<Range> quarantine_;
+  std::size_t quarantined_ = 0;
 };
 
 }  // namespace weft::core

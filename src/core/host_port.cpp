@@ -27,9 +27,14 @@ Return when(const device::Transfer& request) { return request.blocking ? Return:
 
 }  // namespace
 
+void HostPort::require_allocated(const void* address, std::size_t bytes) const {
+  if (fast.checked && fast.job->objection_to(address, bytes)) fail({Fault::Kind::allocation, 0, address, bytes});
+}
+
 HostPort::Target HostPort::resolve(const void* address, std::size_t bytes, int pe) const {
   const std::optional<Segment> segment = segment_of(address, bytes);
   if (!segment || pe < 0 || pe >= n_pes()) fail({Fault::Kind::access, pe, address, bytes});
+  require_allocated(address, bytes);
   const SegmentMap& map = Job::current().map(*segment);
   const std::size_t offset = map.offset_of(address);
   char* const copy = map.copy_of(pe);
@@ -47,13 +52,18 @@ char* HostPort::locate_slowly(const void* address, std::size_t bytes, int pe) co
   return target.place.segment != Segment::gpu_heap ? target.mapped : nullptr;
 }
 
+// Under WEFT_CHECK the detours check the local operand too.
+bool HostPort::reaches_slowly(const void* local) { return !fast.checked && !is_gpu_memory(local); }
+
 bool HostPort::is_gpu_memory(const void* local) {
+  if (fast.gpu == nullptr) return false;
   if (const std::optional<Segment> segment = segment_of(local, 1)) return segment == Segment::gpu_heap;
   return fast.gpu->holds(local);
 }
 
 void HostPort::transfer(Thread, const Transfer& request) const {
   const auto [place, mapped] = resolve(request.symmetric(), request.bytes, request.pe);
+  require_allocated(request.local(), request.bytes);
   if (mapped == nullptr) {
     return request.way == Direction::put
                ? engine().put(queue(), request.pe, place, request.from, request.bytes, when(request))
@@ -61,10 +71,11 @@ void HostPort::transfer(Thread, const Transfer& request) const {
   }
   void* const to = request.way == Direction::put ? mapped : request.to;
   const void* const from = request.way == Direction::put ? request.from : mapped;
-  if (fast.gpu != nullptr) {
+  if (place.segment == Segment::gpu_heap || is_gpu_memory(request.local())) {
     fast.gpu->copy(to, from, request.bytes);
   } else {
-    std::memcpy(to, from, request.bytes);  // a misaligned scalar
+    device::Copier<Platform, Direction::put>::contiguous(device::share_of(Thread()), static_cast<char*>(to),
+                                                         static_cast<const char*>(from), request.bytes);
   }
 }
 
@@ -72,6 +83,7 @@ void HostPort::transfer_signalled(Thread thread, const Transfer& request, std::u
                                   const Atomic& update) const {
   const Target data = resolve(request.to, request.bytes, request.pe);
   const Target word = resolve_word(sig_addr, update.width, request.pe);
+  require_allocated(request.from, request.bytes);
   if (data.mapped == nullptr && word.mapped == nullptr) {
     return engine().put_signal(queue(), request.pe, data.place, request.from, request.bytes, word.place, update,
                                when(request));
@@ -92,12 +104,20 @@ void HostPort::signal(std::uint64_t* sig_addr, const Atomic& update, int pe) con
 
 void HostPort::transfer_strided(Thread, const Transfer& request, const Strides& strides) const {
   const auto [place, mapped] = resolve(request.symmetric(), request.bytes, request.pe);
+  const device::Span local =
+      device::span_of(request.local(), strides, request.way == Direction::put ? strides.from : strides.to);
+  require_allocated(local.lowest, local.bytes);
   if (mapped == nullptr) {
     return request.way == Direction::put ? engine().put_strided(queue(), request.pe, place, request.from, strides)
                                          : engine().get_strided(queue(), request.pe, request.to, place, strides);
   }
-  fast.gpu->copy_strided(request.way == Direction::put ? mapped : request.to,
-                         request.way == Direction::put ? request.from : mapped, strides);
+  char* const to = request.way == Direction::put ? mapped : static_cast<char*>(request.to);
+  const char* const from = request.way == Direction::put ? static_cast<const char*>(request.from) : mapped;
+  if (place.segment == Segment::gpu_heap || is_gpu_memory(request.local())) {
+    fast.gpu->copy_strided(to, from, strides);
+  } else {
+    device::Copier<Platform, Direction::put>::strided(device::share_of(Thread()), to, from, strides);
+  }
 }
 
 // Values are little-endian, so a narrow one is the start of its bits.
@@ -131,9 +151,10 @@ std::uint64_t HostPort::fetch_update(const void* word, const Atomic& request, in
 
 void HostPort::fetch_update_nbi(void* fetched, const void* word, const Atomic& request, int pe) const {
   const Target target = resolve_word(word, request.width, pe);
+  require_allocated(fetched, request.width);
   if (target.mapped == nullptr) return engine().fetch_atomic_nbi(queue(), pe, target.place, request, fetched);
   const std::uint64_t bits = fetch_update(word, request, pe);
-  if (reaches(fetched)) {
+  if (!is_gpu_memory(fetched)) {
     std::memcpy(fetched, &bits, request.width);
   } else {
     fast.gpu->copy(fetched, &bits, request.width);
@@ -172,7 +193,12 @@ void HostPort::poll() const {
 
 bool HostPort::is_symmetric(const void* address) const { return segment_of(address, 1).has_value(); }
 
-void* HostPort::pointer(const void* address, int pe) const { return resolve(address, 1, pe).mapped; }
+void* HostPort::pointer(const void* address, int pe) const { return resolve(address, 0, pe).mapped; }
+
+std::uint64_t HostPort::symmetric_offset(const void* address) const {
+  const Place place = resolve(address, 0, my_pe()).place;
+  return place.offset * kSegments + static_cast<unsigned>(place.segment);
+}
 
 void HostPort::fail(const Fault& fault) const {
   if (fault.kind == Fault::Kind::global_exit) exit_job(fault.value);

@@ -3,6 +3,7 @@
 
 #include "weft/core/collectives.h"
 #include "weft/core/job.h"
+#include "weft/core/stalls.h"
 #include "weft/core/trace.h"
 #include "weft/device/port.h"
 #include "weft/platform/host.h"
@@ -68,8 +69,8 @@ class HostPort {
     return WEFT_LIKELY(address_of(address) % width == 0) ? locate(address, width, pe) : nullptr;
   }
   char* locate_atomic(const void* address, unsigned width, int pe) const { return locate_word(address, width, pe); }
-  char* find(const void* address, int pe) const { return locate(address, 1, pe); }
-  bool reaches(const void* local) const { return fast.gpu == nullptr || !is_gpu_memory(local); }
+  char* find(const void* address, int pe) const { return locate(address, 0, pe); }
+  bool reaches(const void* local) const { return fast.reaches_all || reaches_slowly(local); }
 
   void transfer(Thread, const Transfer& request) const;
   void transfer_signalled(Thread, const Transfer& request, std::uint64_t* sig_addr, const Atomic& update) const;
@@ -106,11 +107,16 @@ class HostPort {
     if (address_of(ivars) % width != 0) fail({Fault::Kind::misaligned, 0, ivars, width});
     return {locate(ivars, bytes, my_pe()) != nullptr ? nullptr : fast.gpu};
   }
-  void pause(unsigned turns) const;
+  void pause(unsigned turns, const Awaited& awaited) const {
+    if (!WEFT_LIKELY(!LongWait::looks_at(turns))) note_wait(turns, awaited);
+    pause(turns);
+  }
   void poll() const;
 
   bool is_symmetric(const void* address) const;
   void* pointer(const void* address, int pe) const;
+  bool is_checked() const { return fast.checked; }
+  std::uint64_t symmetric_offset(const void* address) const;
 
   void note(const device::Traffic& traffic) const { trace::note(traffic); }
 
@@ -124,9 +130,12 @@ class HostPort {
   };
 
   void quiet_far() const;
+  void pause(unsigned turns) const;
+  void require_allocated(const void* address, std::size_t bytes) const;
   Target resolve(const void* address, std::size_t bytes, int pe) const;
   Target resolve_word(const void* word, unsigned width, int pe) const;
   char* locate_slowly(const void* address, std::size_t bytes, int pe) const;
+  static bool reaches_slowly(const void* local);
   static bool is_gpu_memory(const void* local);
 
   static transport::Engine& engine() { return fast.far->engine(); }

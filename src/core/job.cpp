@@ -4,8 +4,7 @@
 
 #include "weft/base/error.h"
 #include "weft/base/settings.h"
-#include "weft/core/ending.h"
-#include "weft/core/explain.h"
+#include "weft/collectives/agreement.h"
 #include "weft/core/host_port.h"
 #include "weft/core/units.h"
 
@@ -55,7 +54,9 @@ Job::Job(Bootstrap& bootstrap, Options options)
           .gpu = nullptr,
           .far = nullptr,
           .teams = teams_.table(),
-          .debug = settings().debug};
+          .debug = settings().debug,
+          .checked = settings().check,
+          .reaches_all = !settings().check};
   if (inline_calls_) weft_inline_windows = fast.windows;
   if (!options.gpu_later || peers_.least<char>(program_chose_gpu() ? 1 : 0) != 0) bind_gpu({});
   if (std::ssize(peers_.near()) < n_pes()) start_engine();
@@ -64,6 +65,7 @@ Job::Job(Bootstrap& bootstrap, Options options)
 Job::~Job() { forget_job("called after shmem_finalize"); }
 
 void Job::close() {
+  announce(Duty::finalize);
   if (gpu_side_) gpu_side_->close();
   schedules_.explain_grids();
   barrier();
@@ -106,14 +108,12 @@ void Job::bind_gpu(const std::string& fallback) {
   if (backend.empty()) backend = fallback;
   if (backend.empty()) return;
 
-  gpu_side_ = std::make_unique<GpuSide>(peers_, backend, [this](const FaultRecord& record) {
-    if (record.fault.kind == Fault::Kind::global_exit) exit_job(record.fault.value);
-    fail_job(fmt::format("{} in a kernel", record.call), explain(*this, record.fault, Side::kernel));
-  });
+  gpu_side_ = std::make_unique<GpuSide>(peers_, backend);
   follow(Segment::gpu_heap, gpu_side_->heap(), [this] { gpu_side_->publish(); });
   fast.gpu = &gpu_side_->gpu();
   schedules_.attach(gpu_side_->gpu());
   gpu_side_->teams().offer(schedules_.offered_on_gpu());
+  fast.reaches_all = false;
   teams_.attach(*gpu_side_);
   platform::Host::store_relaxed(&weft_gpu_in_use, 1);
   if (gpu_side_->ring() != nullptr) {
@@ -141,6 +141,20 @@ const SegmentMap& Job::map(Segment segment) const {
 Heap* Job::heap_of(const void* address) {
   if (host_heap_.map().owner_of(address) == my_pe()) return &host_heap_;
   return map(Segment::gpu_heap).owner_of(address) == my_pe() ? &gpu_side_->heap() : nullptr;
+}
+
+std::optional<std::string> Job::objection_to(const void* address, std::size_t bytes) const {
+  if (host_heap_.map().owner_of(address) == my_pe()) return host_heap_.objection_to(address, bytes);
+  if (map(Segment::gpu_heap).owner_of(address) == my_pe()) return gpu_side_->heap().objection_to(address, bytes);
+  return std::nullopt;
+}
+
+void Job::announce(Duty duty, std::uint64_t amount, unsigned detail) {
+  Entry entry{};
+  entry.amount = amount;
+  entry.act = static_cast<unsigned>(duty);
+  entry.detail = detail;
+  collectives::enter(*teams_.table().at(SHMEM_TEAM_WORLD), entry);
 }
 
 void Job::barrier() { run_on_host({collectives::Pattern::barrier, SHMEM_TEAM_WORLD}); }

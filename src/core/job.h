@@ -26,6 +26,8 @@ struct FastState {
   Far* far;
   TeamTable teams;
   bool debug;
+  bool checked;
+  bool reaches_all;  // every local operand is host memory, and needs no check
 };
 [[gnu::visibility("hidden")]] extern FastState fast;
 
@@ -72,6 +74,11 @@ class Job {
   // Collective the first time, if shmem_init saw no kernels.
   GpuSide& need_gpu();
 
+  // Under WEFT_CHECK, why bytes in one of this PE's heaps may not be touched.
+  std::optional<std::string> objection_to(const void* address, std::size_t bytes) const;
+
+  // Says what the next barrier is for, which then fails unless all PEs have said the same.
+  void announce(Duty duty, std::uint64_t amount = 0, unsigned detail = 0);
   void barrier();
 
  private:

@@ -33,7 +33,7 @@ std::vector<Muster::Reading> Muster::exchange(std::vector<int> candidates, std::
   platform::Host::store_release(&notice_.stamp, ++stamp_);
 
   std::vector<Reading> readings;
-  for (unsigned turns = 0; readings.size() < pes_.size(); port.pause(turns++)) {
+  for (unsigned turns = 0; readings.size() < pes_.size(); port.pause(turns++, {{Awaited::Kind::joining}, &notice_})) {
     std::erase_if(candidates, [&](int pe) {
       if (calls.fetch_update(AtomicOp::fetch, &notice_.stamp, 0, 0, pe) != stamp_) return false;
       readings.push_back({pe, calls.get_value(&notice_.value, pe)});

@@ -1,10 +1,40 @@
 #include "weft/core/peers.h"
 
+#include <array>
+
 #include "weft/base/error.h"
+#include "weft/base/log.h"
 #include "weft/base/settings.h"
 
 namespace weft::core {
 namespace {
+
+// What must be the same everywhere, or PEs would map, allocate and send differently. One may imply a later one.
+constexpr std::array kTermNames{"WEFT_CHECK", "WEFT_SHUFFLE", "WEFT_NEAR", "SHMEM_SYMMETRIC_SIZE",
+                                "NVSHMEM_SYMMETRIC_SIZE"};
+using Terms = std::array<std::size_t, kTermNames.size()>;
+
+Terms own_terms(int n_pes) {
+  return {settings().check ? 1U : 0U, settings().shuffle ? 1U : 0U,
+          static_cast<std::size_t>(settings().near.value_or(n_pes)), settings().symmetric_size.value_or(SIZE_MAX),
+          settings().gpu_reserve.value_or(0)};
+}
+
+struct Introduction {
+  Terms terms;
+  Locality locality;
+  bool has_misspelt_settings;
+};
+
+// The first exchange of a job. Its form must never change, so that any two versions can tell that they differ.
+Bootstrap& of_one_version(Bootstrap& bootstrap) {
+  using Version = std::array<char, 32>;
+  const std::vector<Version> all = bootstrap.allgather(Version{"Weft " WEFT_VERSION});
+  const auto other = std::ranges::find_if(all, [&](const Version& version) { return version != all[0]; });
+  if (other == all.end()) return bootstrap;
+  throw Error("the versions differ: PE 0 runs {:.31} and PE {} runs {:.31}", all[0].data(), other - all.begin(),
+              other->data());
+}
 
 bool is_crowded(const Locality& own, const std::vector<Locality>& local_pes) {
   const auto rivals = std::ranges::count_if(local_pes, [&](const Locality& other) {
@@ -18,27 +48,22 @@ bool is_crowded(const Locality& own, const std::vector<Locality>& local_pes) {
 }  // namespace
 
 Peers::Peers(Bootstrap& bootstrap)
-    : bootstrap_(bootstrap), my_pe_(bootstrap.rank()), n_pes_(bootstrap.size()), neighbours_(bootstrap) {
-  // What must be the same everywhere, or PEs would map and allocate differently.
-  struct Shared {
-    int near;
-    std::size_t symmetric_size;
-    std::size_t gpu_reserve;
-    Locality locality;
-  };
-  const Shared mine{settings().near.value_or(n_pes_), settings().symmetric_size.value_or(SIZE_MAX),
-                    settings().gpu_reserve.value_or(0), own_locality()};
-  const std::vector<Shared> all = bootstrap.allgather(mine);
+    : bootstrap_(bootstrap),
+      my_pe_(bootstrap.rank()),
+      n_pes_(bootstrap.size()),
+      neighbours_(of_one_version(bootstrap)) {
+  const Introduction mine{own_terms(n_pes_), own_locality(), !misspelt_settings().empty()};
+  const std::vector<Introduction> all = bootstrap.allgather(mine);
   for (int pe = 1; pe < n_pes_; ++pe) {
-    if (all[pe].near != all[0].near) throw Error("WEFT_NEAR differs between PE 0 and PE {}", pe);
-    if (all[pe].symmetric_size != all[0].symmetric_size) {
-      throw Error("SHMEM_SYMMETRIC_SIZE differs between PE 0 and PE {}", pe);
-    }
-    if (all[pe].gpu_reserve != all[0].gpu_reserve)
-      throw Error("NVSHMEM_SYMMETRIC_SIZE differs between PE 0 and PE {}", pe);
+    const auto clash = std::ranges::mismatch(all[0].terms, all[pe].terms).in1;
+    if (clash == all[0].terms.end()) continue;
+    throw Error("{} differs between PE 0 and PE {}", kTermNames.at(clash - all[0].terms.begin()), pe);
+  }
+  if (std::ranges::find(all, true, &Introduction::has_misspelt_settings) - all.begin() == my_pe_) {
+    for (const std::string& warning : misspelt_settings()) log_line(fmt::format("PE {}: {}", my_pe_, warning));
   }
 
-  const int group = std::max(mine.near, 1);
+  const int group = std::max(settings().near.value_or(n_pes_), 1);
   for (const int pe : neighbours_.pes()) {
     localities_.push_back(all[pe].locality);
     if (pe / group == my_pe_ / group) near_.push_back(pe);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kKiB = 1 << 10;
 constexpr std::size_t kMiB = 1 << 20;
-constexpr std::size_t kViewBytes = 512;
+constexpr std::size_t kViewBytes = 768;
 static_assert(sizeof(TeamView) <= kViewBytes);
 
 // Of GPU memory, for teams whose parent is not the world: 1,024 slots in a small job.
@@ -83,6 +83,7 @@ void TeamPool::install(shmem_team_t handle, std::span<const int> pes, int num_co
   layout.view.handle = handle;
   layout.view.schedules = schedules_;
   layout.view.num_contexts = num_contexts;
+  for (const int pe : pes) layout.view.history.members = (layout.view.history.members + pe + 1) * 0x9e3779b97f4a7c15;
   heap_.zero(space.start, layout.zeroed_bytes);
   if (!layout.list.empty()) heap_.copy(space.start, layout.list.data(), layout.list.size() * sizeof(int));
   heap_.copy(view, &layout.view, sizeof(TeamView));

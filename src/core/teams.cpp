@@ -127,6 +127,12 @@ void Teams::destroy(shmem_team_t team) {
   free_.insert(static_cast<int>(slot_of(team)));
 }
 
+std::vector<int> Teams::members_in(int slot) {
+  const std::lock_guard lock(lock_);
+  const auto found = live_.find(slot);
+  return found != live_.end() ? found->second.pes : std::vector<int>();
+}
+
 bool Teams::is_on_gpu(shmem_team_t team) {
   const std::lock_guard lock(lock_);
   return live_.at(static_cast<int>(slot_of(team))).on_gpu;

@@ -1,6 +1,7 @@
 // The teams that this PE is in. Threads may make and destroy teams at once, from different parents.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -12,6 +13,9 @@
 #include "weft/core/team_pool.h"
 
 namespace weft::core {
+
+inline constexpr std::array kPredefinedTeams{"SHMEM_TEAM_WORLD", "SHMEM_TEAM_SHARED", "SHMEMX_TEAM_NODE",
+                                             "SHMEMX_TEAM_SAME_MYPE_NODE"};
 
 class Teams {
  public:
@@ -44,6 +48,9 @@ class Teams {
   void destroy(shmem_team_t team);
 
   bool is_on_gpu(shmem_team_t team);
+
+  // None if the slot is free.
+  std::vector<int> members_in(int slot);
 
  private:
   struct Record {

@@ -30,7 +30,7 @@ class KernelPort {
   }
 
   WEFT_INLINE KernelPort in(shmem_ctx_t ctx) const {
-    if (ctx == SHMEM_CTX_INVALID) fail({Fault::Kind::context, 0, ctx, 0});
+    if (ctx != SHMEM_CTX_DEFAULT && !is_live(ctx)) fail({Fault::Kind::context, 0, ctx, 0});
     KernelPort port = *this;
     port.queue_ = queue_of(ctx);
     port.team_ = team_of(ctx);
@@ -137,18 +137,37 @@ class KernelPort {
 
   WEFT_INLINE Watch watch(const void* ivars, std::size_t bytes, unsigned width) const {
     const bool good = holds_word(ivars, width) && (bytes == width || holds(ivars, bytes));
-    if (!WEFT_LIKELY(good)) locate_slowly(call_, ivars, bytes, width, view.my_pe);
+    if (!WEFT_LIKELY(good && !view.checked)) locate_slowly(call_, ivars, bytes, width, view.my_pe);
     return {};
   }
-  WEFT_INLINE void pause(unsigned /*turns*/) const { Platform::relax(); }
+  WEFT_INLINE void pause(unsigned turns, const Awaited& awaited) const {
+    constexpr unsigned kLong = Platform::kTurnsOfLongWait;
+    if (!WEFT_LIKELY(turns % kLong != kLong - 1)) {
+      if (awaited.form.kind == Awaited::Kind::collective) {
+        note_step(*static_cast<const Lane*>(awaited.address));
+      } else {
+        note_wait(call_, awaited.form, awaited.address, awaited.wanted, awaited.seen, turns < kLong);
+      }
+    }
+    Platform::relax();
+  }
   WEFT_INLINE void poll() const { Platform::relax(); }
 
   WEFT_INLINE bool is_symmetric(const void* address) const { return holds_word(address, 1); }
-  WEFT_INLINE void* pointer(const void* address, int pe) const { return locate_word(address, 1, pe); }
+  WEFT_INLINE void* pointer(const void* address, int pe) const { return locate(address, 0, pe); }
+  WEFT_INLINE bool is_checked() const { return view.checked; }
+  WEFT_INLINE std::uint64_t symmetric_offset(const void* address) const {
+    return WEFT_WINDOW_OFFSET(view.heap, address);
+  }
 
   WEFT_INLINE void note(const Traffic& /*traffic*/) const {}
 
   [[noreturn]] WEFT_INLINE void fail(const Fault& fault) const {
+    // This one comes where a collective holds the most registers, to which a call would add.
+    if (fault.kind == Fault::Kind::mismatch) {
+      hand_over(*view.tables, call_, fault.kind, fault.value, fault.address, 0);
+      for (;;) Platform::sleep();
+    }
     report(call_, fault.kind, fault.value, fault.address, fault.amount);
   }
 
@@ -176,6 +195,14 @@ class KernelPort {
   WEFT_INLINE bool start(Share share, const Transfer& request) const {
     if (card::is_used()) return card::transfer(path(request.pe), share, request);
     return post_transfer(share, request, queue_);
+  }
+
+  // The first load may come from the L1 cache, which can remember a context that has been created anew.
+  WEFT_INLINE bool is_live(shmem_ctx_t ctx) const {
+    const auto index = static_cast<std::uint32_t>(address_of(ctx));
+    if (index == 0 || index >= kWatchedContexts) return index != 0;
+    const std::uint8_t* const destroyed = job().tables->destroyed + index;
+    return WEFT_LIKELY(*destroyed == 0) || Platform::load_relaxed(destroyed) == 0;
   }
 
   // One to a near PE waits for its result, so that a fence can order it before a plain store.

@@ -20,7 +20,7 @@ class Lock {
     std::uint64_t seen = apply(AtomicOp::add, 1);
     const std::uint32_t turn = releases(seen) + callers(seen);
     for (unsigned turns = 0; releases(seen) != turn; ++turns) {
-      port_.pause(turns);
+      port_.pause(turns, {{Awaited::Kind::lock}, word_, 0, turn - releases(seen)});
       seen = apply(AtomicOp::fetch, 0);
     }
   }

@@ -30,16 +30,19 @@
 //   fence(), quiet(), quiet(pe)
 //   settle(pe)                     waits until the local operands of transfers with a far PE are free, or filled
 //   watch(ivars, bytes, width)     a Watch over this PE's own symmetric words, whose load(word) acquires
-//   pause(turns)                   one turn of a wait, which counts them from 0
+//   pause(turns, Awaited)          one turn of a wait, which counts them from 0; a long one is reported
 //   poll()                         the same after a failed test
 //
 // The rest.
 //   is_symmetric(address), pointer(address, pe)
 //   note(Traffic)                  tells whoever traces the caller's calls
+//   is_checked()                   whether WEFT_CHECK is on. It lets a `locate` of no bytes pass outside any block
+//   symmetric_offset(address)      a number that is the same on every PE
 //   fail(Fault)                    never returns
 #pragma once
 
 #include "weft/device/copy.h"
+#include "weft/wire/awaited.h"
 #include "weft/wire/fault.h"
 #include "weft/wire/team_view.h"
 

@@ -33,24 +33,27 @@ WEFT_INLINE T peek(const Port& port, const T* ivar) {
   return load_watched(port.watch(ivar, sizeof(T), sizeof(T)), ivar);
 }
 
-// Returns the value that satisfied `done`.
-template <class Port, class T, class Done>
-WEFT_INLINE T wait_for(const Port& port, const T* ivar, Done done) {
-  const auto watch = port.watch(ivar, sizeof(T), sizeof(T));
-  for (unsigned turns = 0;; ++turns) {
-    const T seen = load_watched(watch, ivar);
-    if (done(seen)) {
-      Port::Platform::end_wait();
-      return seen;
-    }
-    port.pause(turns);
-  }
+template <class T>
+WEFT_INLINE Awaited awaited_value(Awaited::Kind kind, const T* ivar, int cmp, T wanted, T seen) {
+  return {{kind, static_cast<std::uint8_t>(cmp), std::is_signed_v<T>},
+          ivar,
+          static_cast<std::uint64_t>(wanted),
+          static_cast<std::uint64_t>(seen)};
 }
 
+// Returns the value that satisfied the comparison.
 template <class Port, class T>
 WEFT_INLINE T wait_until(const Port& port, const T* ivar, int cmp, Same<T> wanted) {
   require_comparison(port, cmp);
-  return wait_for(port, ivar, [=](T seen) { return compare(seen, cmp, wanted); });
+  const auto watch = port.watch(ivar, sizeof(T), sizeof(T));
+  for (unsigned turns = 0;; ++turns) {
+    const T seen = load_watched(watch, ivar);
+    if (compare(seen, cmp, wanted)) {
+      Port::Platform::end_wait();
+      return seen;
+    }
+    port.pause(turns, awaited_value(Awaited::Kind::value, ivar, cmp, wanted, seen));
+  }
 }
 
 template <class Port, class T>
@@ -75,7 +78,11 @@ class WaitSet {
 
   WEFT_INLINE void wait_all() const {
     for (std::size_t i = 0; i < count_; ++i) {
-      for (unsigned turns = 0; in_set(i) && !holds(i); ++turns) port_.pause(turns);
+      for (unsigned turns = 0; in_set(i); ++turns) {
+        const T seen = load_watched(watch_, ivars_ + i);
+        if (compare(seen, cmp_, wanted(i))) break;
+        port_.pause(turns, awaited_value(Awaited::Kind::value, ivars_ + i, cmp_, wanted(i), seen));
+      }
     }
   }
   WEFT_INLINE std::size_t wait_any() const {
@@ -96,13 +103,14 @@ class WaitSet {
  private:
   WEFT_INLINE bool in_set(std::size_t i) const { return status_ == nullptr || status_[i] == 0; }
 
-  WEFT_INLINE bool holds(std::size_t i) const {
-    const T seen = load_watched(watch_, ivars_ + i);
+  WEFT_INLINE T wanted([[maybe_unused]] std::size_t i) const {
     if constexpr (std::is_pointer_v<Wanted>)
-      return compare(seen, cmp_, wanted_[i]);
+      return wanted_[i];
     else
-      return compare(seen, cmp_, wanted_);
+      return wanted_;
   }
+
+  WEFT_INLINE bool holds(std::size_t i) const { return compare(load_watched(watch_, ivars_ + i), cmp_, wanted(i)); }
 
   // The search starts anywhere, so that repeated calls come to every element that holds.
   WEFT_INLINE std::size_t find_any() const {
@@ -128,7 +136,7 @@ class WaitSet {
     while (masked < count_ && !in_set(masked)) ++masked;
     for (unsigned turns = 0; masked < count_; ++turns) {
       if (const std::size_t found = find(); found != nothing) return found;
-      port_.pause(turns);
+      port_.pause(turns, awaited_value(Awaited::Kind::any_value, ivars_ + masked, cmp_, wanted(masked), T{}));
     }
     return nothing;
   }

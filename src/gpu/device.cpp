@@ -146,6 +146,14 @@ void Device::start_card_trial(std::uint64_t* word, int pe, wire::mlx5::TrialReco
   check(launch_card_trial(word, pe, &record), "launch the trial of the card");
 }
 
+// A kernel's failure sticks to its context, and every call returns it.
+std::optional<std::string> Device::failure() {
+  const Current current(*this);
+  const cudaError_t state = cudaStreamQuery(stream_);
+  if (state == cudaSuccess || state == cudaErrorNotReady || state == cudaErrorCudartUnloading) return std::nullopt;
+  return cudaGetErrorString(state);
+}
+
 void Device::wait_until_idle() {
   const Current current(*this);
   const cudaError_t result = cudaDeviceSynchronize();

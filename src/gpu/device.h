@@ -44,6 +44,7 @@ class Device final : public Gpu {
   bool orders_network_writes() override;
 
   void wait_until_idle() override;
+  std::optional<std::string> failure() override;
   void publish(const KernelView& view, std::span<const Unit* const> units) override;
   void publish_to(const Unit& unit, const KernelView& view) override;
   void* find_view(Module module) override;

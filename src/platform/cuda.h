@@ -40,6 +40,7 @@ namespace weft::platform {
 
 struct Cuda {
   static constexpr bool kCopiesInQuads = true;
+  static constexpr unsigned kTurnsOfLongWait = 1024;
 
   __host__ __device__ static constexpr unsigned warp_size() { return 32; }
 
@@ -148,6 +149,11 @@ struct Cuda {
   // The hardware interleaves a spinning thread with the others.
   WEFT_INLINE static void relax() {}
   WEFT_INLINE static void end_wait() {}
+  WEFT_INLINE static std::uint32_t coarse_clock() {
+    std::uint64_t nanoseconds;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+    return static_cast<std::uint32_t>(nanoseconds >> 26);
+  }
   WEFT_INLINE static void sleep() { __nanosleep(1000000); }
 
   // Prints through the driver and fails the kernel. Unlike printf, it takes no stack.

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdio>
+#include <ctime>
 
 #include "weft/platform/host.h"
 #include "weft/platform/lanes.h"
@@ -16,6 +17,9 @@ struct Simt : Host {
 
   // A shift, so that dividing by it is one too.
   static unsigned warp_size() { return 1U << __builtin_ctz(warpSize); }
+
+  // A thread that has polled this often looks at the clock. Here a turn of a crowded block may take milliseconds.
+  static constexpr unsigned kTurnsOfLongWait = 16;
 
   template <class Word>
   static Word load(const void* from) {
@@ -49,6 +53,12 @@ struct Simt : Host {
 
   static void relax() { __nanosleep(0); }
   static void end_wait() { simt::note_progress(); }
+  // It ticks every 67 ms.
+  static std::uint32_t coarse_clock() {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return static_cast<std::uint32_t>((now.tv_sec * std::uint64_t{1'000'000'000} + now.tv_nsec) >> 26);
+  }
   static void sleep() { __nanosleep(1000000); }
 
   static void abort(const char* message, const char* call) {

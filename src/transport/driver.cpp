@@ -32,8 +32,8 @@ std::chrono::nanoseconds nap_after(std::chrono::nanoseconds idle) {
 
 }  // namespace
 
-Driver::Driver(Transport& transport, Protocol& protocol, Fail fail)
-    : transport_(transport), protocol_(protocol), fail_(std::move(fail)) {
+Driver::Driver(Transport& transport, Protocol& protocol, Shuffler* shuffler, Fail fail)
+    : transport_(transport), protocol_(protocol), shuffler_(shuffler), fail_(std::move(fail)) {
   thread_.start([this] {
     try {
       return background_turn();
@@ -49,12 +49,13 @@ void Driver::fail(const std::exception& error) {
 }
 
 void Driver::serve(wire::Ring& ring) {
-  ring_.emplace(protocol_, ring);
+  ring_.emplace(protocol_, ring, shuffler_);
   thread_.set_alarm(kPackTime);
 }
 
 bool Driver::progress() {
   const bool served = ring_ && ring_->serve();
+  if (shuffler_ != nullptr) shuffler_->release_due();
   return protocol_.progress() || served;
 }
 
@@ -77,7 +78,7 @@ void Driver::extend_standby(Clock::time_point now) {
 
 void Driver::wake_for_work() {
   // A thread that stands by will wake soon enough for all but what is packed.
-  if (!protocol_.has_unsent() && (standby_ != 0ns || !protocol_.needs_progress())) return;
+  if (!protocol_.has_unsent() && (standby_ != 0ns || !needs_progress())) return;
   alarm_for_work_ = true;
   thread_.set_alarm(Clock::now() - last_alarm_for_work_ < kLongPackTime ? kLongPackTime : kPackTime);
 }
@@ -106,7 +107,7 @@ ProgressThread::Rest Driver::background_turn() {
   }
   standby_ = 0ns;
   if (worked || spin_for_kernels(lock, now) || !transport_.arm()) return {0ns};
-  if (ring_ || protocol_.needs_progress()) return {nap_after(now - last_work_), transport_.descriptor()};
+  if (ring_ || needs_progress()) return {nap_after(now - last_work_), transport_.descriptor()};
   asleep_ = true;
   return {std::nullopt, transport_.descriptor()};
 }

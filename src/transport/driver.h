@@ -20,7 +20,8 @@ class Driver {
   using Lock = std::unique_lock<std::mutex>;
   using Fail = std::function<void(const std::string&)>;
 
-  Driver(Transport& transport, Protocol& protocol, Fail fail);
+  // `shuffler` may be null.
+  Driver(Transport& transport, Protocol& protocol, Shuffler* shuffler, Fail fail);
 
   void stop() { thread_.stop(); }
 
@@ -68,11 +69,13 @@ class Driver {
   [[noreturn]] void fail(const std::exception& error);
 
   bool progress();
+  bool needs_progress() const { return protocol_.needs_progress() || (shuffler_ != nullptr && shuffler_->holds_any()); }
   bool spin_for_kernels(Lock& lock, Clock::time_point now);
   ProgressThread::Rest background_turn();
 
   Transport& transport_;
   Protocol& protocol_;
+  Shuffler* const shuffler_;
   const Fail fail_;
   std::mutex mutex_;
   Pacer pacer_;

@@ -13,6 +13,7 @@
 namespace weft::transport {
 
 using Lock = Driver::Lock;
+using Source = Shuffler::Source;
 
 struct Engine::Parts {
   Parts(Bootstrap& job, Options options)
@@ -20,28 +21,37 @@ struct Engine::Parts {
         choice(choose_transport(job, options.location)),
         protocol(*choice.transport, job.rank(), job.size()),
         memory(protocol.memory()),
-        driver(*choice.transport, protocol, std::move(options.fail)) {
+        shuffler(settings().shuffle ? std::make_unique<Shuffler>(protocol, *settings().shuffle, job.rank()) : nullptr),
+        driver(*choice.transport, protocol, shuffler.get(), std::move(options.fail)) {
     driver.run([&](Lock&) { memory.card = choice.transport->kernel_queues(); });
   }
 
-  // Runs `operation(peer, company)`, which does not wait, and sends it or leaves it packed.
+  // Runs `operation(path, peer, company)`, which does not wait. The path is the protocol, or the way to it.
   template <class Operation>
-  Peer& start(Queue& queue, int pe, Operation operation) {
+  void run(Queue& queue, Source source, Operation operation, Peer& peer, Company company) {
+    if (!shuffler) return operation(protocol, peer, company);
+    Shuffler::Path path = shuffler->on(queue, source);
+    operation(path, peer, company);
+  }
+
+  // Runs an operation, and sends it or leaves it packed.
+  template <class Operation>
+  Peer& start(Queue& queue, int pe, Operation operation, Source source = Source::taken) {
     Peer& peer = protocol.peer(pe);
     queue.add(pe);
     const Company company = driver.pacer().next_operation(peer);
     const bool first_in_message = peer.packed == 0;
-    operation(peer, company);
+    run(queue, source, operation, peer, company);
     if (company == Company::alone) protocol.send(peer, Pacer::expects_quiet(peer));
     if (first_in_message) Pacer::note_send(peer);
     return peer;
   }
 
   template <class Operation>
-  void put(Queue& queue, int pe, Return when, Operation operation) {
+  void put(Queue& queue, int pe, Return when, Operation operation, Source source = Source::taken) {
     driver.run([&](Lock& lock) {
       const std::uint64_t lent_before = protocol.peer(pe).last_lent;
-      const Peer& peer = start(queue, pe, operation);
+      const Peer& peer = start(queue, pe, operation, source);
       if (when == Return::when_done && peer.last_lent != lent_before) await(lock, Protocol::sources_free(peer));
     });
   }
@@ -51,7 +61,7 @@ struct Engine::Parts {
     driver.run([&](Lock& lock) {
       if (when == Return::at_once) return void(start(queue, pe, operation));
       Peer& peer = protocol.peer(pe);
-      operation(peer, Company::alone);
+      run(queue, Source::taken, operation, peer, Company::alone);
       await(lock, Protocol::operands_done(peer));
     });
   }
@@ -99,6 +109,7 @@ struct Engine::Parts {
   void complete_everywhere() {
     driver.run([&](Lock& lock) {
       kernels_pes(lock);
+      if (shuffler) shuffler->release_all();
       complete(lock, protocol.known_pes());
     });
     bootstrap.barrier();
@@ -108,6 +119,7 @@ struct Engine::Parts {
   Choice choice;
   Protocol protocol;
   Memory& memory;
+  std::unique_ptr<Shuffler> shuffler;  // under WEFT_SHUFFLE
   Driver driver;
   bool queues_open = false;
   bool warned[2] = {};  // of host memory, and of GPU memory, that no card reaches
@@ -211,64 +223,67 @@ void Engine::remove_range(Place start) {
 }
 
 void Engine::put(Queue& queue, int pe, Place to, const void* from, std::size_t bytes, Return when) {
-  parts_->put(queue, pe, when, [&](Peer& peer, Company company) {
-    parts_->protocol.put(peer, to, parts_->memory.operand(from), bytes, company);
-  });
+  parts_->put(
+      queue, pe, when,
+      [&](auto& path, Peer& peer, Company company) {
+        path.put(peer, to, parts_->memory.operand(from), bytes, company);
+      },
+      when == Return::at_once ? Source::lent : Source::taken);
 }
 
 void Engine::put_value(Queue& queue, int pe, Place to, std::uint64_t value, std::size_t width) {
-  parts_->put(queue, pe, Return::at_once, [&](Peer& peer, Company company) {
-    parts_->protocol.put(peer, to, Operand::host(&value), width, company);
+  parts_->put(queue, pe, Return::at_once, [&](auto& path, Peer& peer, Company company) {
+    path.put(peer, to, Operand::host(&value), width, company);
   });
 }
 
 void Engine::put_strided(Queue& queue, int pe, Place to, const void* from, const Strides& strides) {
-  parts_->put(queue, pe, Return::when_done, [&](Peer& peer, Company) {
-    parts_->protocol.put_strided(peer, to, parts_->memory.operand(from), strides);
+  parts_->put(queue, pe, Return::when_done, [&](auto& path, Peer& peer, Company) {
+    path.put_strided(peer, to, parts_->memory.operand(from), strides);
   });
 }
 
 void Engine::put_signal(Queue& queue, int pe, Place to, const void* from, std::size_t bytes, Place signal,
                         const Atomic& update, Return when) {
-  parts_->put(queue, pe, when, [&](Peer& peer, Company) {
-    parts_->protocol.put(peer, to, parts_->memory.operand(from), bytes, Company::in_burst);
-    parts_->protocol.signal(peer, signal, update);
+  parts_->put(queue, pe, when, [&](auto& path, Peer& peer, Company) {
+    path.put_signal(peer, to, parts_->memory.operand(from), bytes, signal, update);
   });
 }
 
 void Engine::get(Queue& queue, int pe, void* to, Place from, std::size_t bytes, Return when) {
   parts_->get(queue, pe, when,
-              [&](Peer& peer, Company) { parts_->protocol.get(peer, parts_->memory.operand(to), from, bytes); });
+              [&](auto& path, Peer& peer, Company) { path.get(peer, parts_->memory.operand(to), from, bytes); });
 }
 
 void Engine::get_strided(Queue& queue, int pe, void* to, Place from, const Strides& strides) {
-  parts_->get(queue, pe, Return::when_done, [&](Peer& peer, Company) {
-    parts_->protocol.get_strided(peer, parts_->memory.operand(to), from, strides);
+  parts_->get(queue, pe, Return::when_done, [&](auto& path, Peer& peer, Company) {
+    path.get_strided(peer, parts_->memory.operand(to), from, strides);
   });
 }
 
 void Engine::atomic(Queue& queue, int pe, Place word, const Atomic& request) {
-  parts_->put(queue, pe, Return::at_once, [&](Peer& peer, Company) { parts_->protocol.atomic(peer, word, request); });
+  parts_->put(queue, pe, Return::at_once, [&](auto& path, Peer& peer, Company) { path.atomic(peer, word, request); });
 }
 
 std::uint64_t Engine::fetch_atomic(Queue& queue, int pe, Place word, const Atomic& request) {
   std::uint64_t old = 0;
   parts_->get(queue, pe, Return::when_done,
-              [&](Peer& peer, Company) { parts_->protocol.fetch_atomic(peer, word, request, Operand::host(&old)); });
+              [&](auto& path, Peer& peer, Company) { path.fetch_atomic(peer, word, request, Operand::host(&old)); });
   return old;
 }
 
 void Engine::fetch_atomic_nbi(Queue& queue, int pe, Place word, const Atomic& request, void* fetched) {
-  parts_->get(queue, pe, Return::at_once, [&](Peer& peer, Company) {
-    parts_->protocol.fetch_atomic(peer, word, request, parts_->memory.operand(fetched));
+  parts_->get(queue, pe, Return::at_once, [&](auto& path, Peer& peer, Company) {
+    path.fetch_atomic(peer, word, request, parts_->memory.operand(fetched));
   });
 }
 
-void Engine::fence() { parts_->protocol.fence(); }
+void Engine::fence() { parts_->shuffler ? parts_->shuffler->fence() : parts_->protocol.fence(); }
 
 void Engine::quiet(Queue& queue) {
   parts_->driver.run([&](Lock& lock) {
     for (const int pe : parts_->kernels_pes(lock)) queue.add(pe);
+    if (parts_->shuffler) parts_->shuffler->release(queue);
     parts_->complete(lock, queue.pes());
     parts_->protocol.forget_complete(queue);
   });
@@ -277,12 +292,14 @@ void Engine::quiet(Queue& queue) {
 void Engine::quiet(Queue& queue, int pe) {
   parts_->driver.run([&](Lock& lock) {
     for (const int used : parts_->kernels_pes(lock)) queue.add(used);
+    if (parts_->shuffler) parts_->shuffler->release(queue, pe);
     if (queue.holds(pe)) parts_->complete(lock, {pe});
   });
 }
 
 void Engine::settle(int pe) {
   parts_->driver.run([&](Lock& lock) {
+    if (parts_->shuffler) parts_->shuffler->take_sources();
     const Mark mark = Protocol::operands_done(parts_->protocol.peer(pe));
     if (!parts_->protocol.reached(mark)) parts_->await(lock, mark);
   });
@@ -290,7 +307,10 @@ void Engine::settle(int pe) {
 
 bool Engine::progress() {
   bool any = false;
-  parts_->driver.run([&](Lock&) { any = parts_->driver.drive(); });
+  parts_->driver.run([&](Lock&) {
+    if (parts_->shuffler) parts_->shuffler->release_newest();
+    any = parts_->driver.drive();
+  });
   return any;
 }
 

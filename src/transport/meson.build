@@ -10,6 +10,7 @@ transport_dep = declare_dependency(
     'ranges.cpp',
     'responder.cpp',
     'ring_server.cpp',
+    'shuffler.cpp',
     dependencies: base_dep,
     gnu_symbol_visibility: 'hidden'),
   dependencies: base_dep)

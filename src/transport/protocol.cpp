@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "weft/base/waits.h"
 #include "weft/transport/engine.h"
 
 namespace weft::transport {
@@ -46,6 +47,10 @@ void for_each_run(const Strides& strides, std::size_t bytes, Visit visit) {
 }  // namespace
 
 void pause_briefly(unsigned turns) {
+  if (LongWait::looks_at(turns)) {
+    static thread_local LongWait wait;
+    if (wait.is_due(turns)) wait.mention_in_call("for a far PE to answer");
+  }
   // Yielding at every turn would add its own time to each round trip.
   if (turns % 16 == 0) sched_yield();
 }

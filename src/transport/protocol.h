@@ -50,6 +50,10 @@ class Protocol {
 
   // An atomic that lands after every put so far.
   void signal(Peer& peer, Place word, const Atomic& update);
+  void put_signal(Peer& peer, Place to, Operand from, std::size_t bytes, Place word, const Atomic& update) {
+    put(peer, to, from, bytes, Company::in_burst);
+    signal(peer, word, update);
+  }
 
   // Needs no lock. Each peer takes note at its next operation.
   void fence() { fences_.fetch_add(1, std::memory_order_relaxed); }

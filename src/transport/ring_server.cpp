@@ -27,9 +27,22 @@ std::size_t at_most(std::uint64_t bytes, std::size_t limit) {
 
 }  // namespace
 
+RingServer::RingServer(Protocol& protocol, wire::Ring& ring, Shuffler* shuffler)
+    : protocol_(protocol), ring_(ring), shuffler_(shuffler) {
+  queues_.reserve(UINT8_MAX + 1);  // so that they never move
+}
+
 bool RingServer::serve() {
   const bool took = take_batch() > 0;
-  return publish() || took;
+  const bool worked = publish() || took;
+  if (!waits_.empty()) note_wait(waits_.front().tickets.front());
+  return worked;
+}
+
+// A thread that waits for its answer keeps few registers, so the host speaks for it.
+void RingServer::note_wait(std::uint64_t ticket) {
+  turns_ = std::exchange(oldest_waiting_, ticket) == ticket ? turns_ + 1 : 0;
+  if (LongWait::looks_at(turns_) && wait_.is_due(turns_)) wait_.mention("in a kernel, for a far PE to answer");
 }
 
 void RingServer::drain() {
@@ -39,6 +52,7 @@ void RingServer::drain() {
 std::vector<int> RingServer::unfinished_pes() {
   std::vector<int> pes;
   for (Queue& queue : queues_) {
+    if (shuffler_ != nullptr && &queue != &queues_.front()) shuffler_->release(queue);
     protocol_.forget_complete(queue);
     pes.insert(pes.end(), queue.pes().begin(), queue.pes().end());
   }
@@ -58,11 +72,13 @@ std::uint64_t RingServer::take_batch() {
 
 // However many threads of a batch wait, each peer is asked once.
 void RingServer::start_waits() {
+  if (shuffler_ != nullptr && !settling_.empty()) shuffler_->take_sources();
   for (auto& [pe, tickets] : std::exchange(settling_, {})) {
     waits_.push_back({std::move(tickets), {Protocol::operands_done(protocol_.peer(pe))}});
   }
   for (auto& [number, tickets] : std::exchange(quieting_, {})) {
     Wait& wait = waits_.emplace_back(Wait{std::move(tickets), {}});
+    if (shuffler_ != nullptr) shuffler_->release(queues_[number]);
     protocol_.forget_complete(queues_[number]);
     for (const int pe : queues_[number].pes()) wait.marks.push_back(protocol_.completion(protocol_.peer(pe)));
   }
@@ -71,15 +87,21 @@ void RingServer::start_waits() {
 inline void RingServer::execute(CommandHeader header, std::uint64_t ticket) {
   if (header.queue() >= queues_.size()) queues_.resize(header.queue() + 1);
   if (header.order() >= Order::settle) held_.push_back(ticket);
-  if (header.order() == Order::fence) return protocol_.fence();
+  if (header.order() == Order::fence) return shuffler_ != nullptr ? shuffler_->fence() : protocol_.fence();
   if (header.order() == Order::quiet) return quieting_[header.queue()].push_back(ticket);
 
-  const std::uint64_t slot = ticket % kRingSlots;
-  const wire::Command& command = ring_.commands[slot];
   Peer& peer = protocol_.peer(static_cast<int>(at_most(header.pe(), protocol_.pes() - 1)));
   if (header.queue() != 0) queues_[header.queue()].add(peer.pe);
   if (header.order() >= Order::settle) settling_[peer.pe].push_back(ticket);
 
+  if (shuffler_ == nullptr) return start(protocol_, header, peer, ticket % kRingSlots);
+  const auto source = header.order() == Order::put ? Shuffler::Source::lent : Shuffler::Source::taken;
+  start(shuffler_->on(queues_[header.queue()], source), header, peer, ticket % kRingSlots);
+}
+
+template <class Path>
+inline void RingServer::start(Path&& path, CommandHeader header, Peer& peer, std::uint64_t slot) {
+  const wire::Command& command = ring_.commands[slot];
   const Place remote{Segment::gpu_heap, command.remote};
   const Operand bounce = Operand::host(ring_.bounce[slot]);
   const auto bounced = [&] { return at_most(command.extra, wire::kBounceBytes); };
@@ -87,15 +109,14 @@ inline void RingServer::execute(CommandHeader header, std::uint64_t ticket) {
   const auto request = [&] { return Atomic{header.op(), header.width(), command.operand, command.extra}; };
   switch (header.order()) {
     case Order::put_value:
-      return protocol_.put(peer, remote, Operand::host(&command.operand), at_most(header.width(), 8),
-                           Company::in_burst);
-    case Order::put_bounced: return protocol_.put(peer, remote, bounce, bounced(), Company::in_burst);
-    case Order::put: return protocol_.put(peer, remote, local(), command.extra, Company::in_burst);
-    case Order::get: filling_.add(peer.pe); return protocol_.get(peer, local(), remote, command.extra);
-    case Order::get_bounced: return protocol_.get(peer, bounce, remote, bounced());
-    case Order::atomic: return protocol_.atomic(peer, remote, request());
-    case Order::signal: return protocol_.signal(peer, remote, request());
-    case Order::fetch_atomic: return protocol_.fetch_atomic(peer, remote, request(), bounce);
+      return path.put(peer, remote, Operand::host(&command.operand), at_most(header.width(), 8), Company::in_burst);
+    case Order::put_bounced: return path.put(peer, remote, bounce, bounced(), Company::in_burst);
+    case Order::put: return path.put(peer, remote, local(), command.extra, Company::in_burst);
+    case Order::get: filling_.add(peer.pe); return path.get(peer, local(), remote, command.extra);
+    case Order::get_bounced: return path.get(peer, bounce, remote, bounced());
+    case Order::atomic: return path.atomic(peer, remote, request());
+    case Order::signal: return path.signal(peer, remote, request());
+    case Order::fetch_atomic: return path.fetch_atomic(peer, remote, request(), bounce);
     default: return;
   }
 }

@@ -6,15 +6,17 @@
 #include <map>
 #include <vector>
 
+#include "weft/base/waits.h"
 #include "weft/transport/protocol.h"
 #include "weft/transport/queue.h"
+#include "weft/transport/shuffler.h"
 #include "weft/wire/ring.h"
 
 namespace weft::transport {
 
 class RingServer {
  public:
-  RingServer(Protocol& protocol, wire::Ring& ring) : protocol_(protocol), ring_(ring) {}
+  RingServer(Protocol& protocol, wire::Ring& ring, Shuffler* shuffler = nullptr);
 
   // Takes a batch of commands, which the protocol's next progress sends, and tells the kernels what has finished.
   // Says whether anything happened.
@@ -39,11 +41,15 @@ class RingServer {
 
   std::uint64_t take_batch();
   void execute(wire::CommandHeader header, std::uint64_t ticket);
+  template <class Path>
+  void start(Path&& path, wire::CommandHeader header, Peer& peer, std::uint64_t slot);
   void start_waits();
   bool publish();
+  void note_wait(std::uint64_t ticket);
 
   Protocol& protocol_;
   wire::Ring& ring_;
+  Shuffler* shuffler_;
   std::uint64_t next_ = 0;
   std::vector<Queue> queues_;  // by the number in the commands
 
@@ -54,6 +60,10 @@ class RingServer {
   std::vector<Wait> waits_;
   std::deque<std::uint64_t> held_;  // the tickets whose answers have not been collected
   Queue filling_;                   // the peers with gets into the heap that the GPU has not been flushed for
+
+  std::uint64_t oldest_waiting_ = 0;  // a ticket, which has been that for `turns_`
+  unsigned turns_ = 0;
+  LongWait wait_;
 };
 
 }  // namespace weft::transport

@@ -20,6 +20,8 @@ struct Fault {
     overflow,     // `amount` elements do not fit the buffer at `address`
     long_double,  // a GPU cannot reduce it
     scratch,      // a team lacks the `amount` slots that a schedule needs
+    allocation,   // under WEFT_CHECK, `amount` bytes at `address` are not within one live block
+    mismatch,     // PE `value` has entered other collectives in the lane at `address`
     global_exit,  // no mistake: the program ends the job with status `value`
   };
 
@@ -29,10 +31,13 @@ struct Fault {
   std::uint64_t amount;
 };
 
+// Ends with a zero.
+using CallName = char[64];
+
 // In host memory. One thread of a kernel fills it in; the host prints it and ends the job.
 struct FaultRecord {
   Fault fault;
-  char call[64];
+  CallName call;
   std::uint32_t ready;  // released by the kernel after the rest, acquired by the host
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shmem/window.h"
+#include "weft/wire/awaited.h"
 #include "weft/wire/fault.h"
 #include "weft/wire/mlx5_queue.h"
 #include "weft/wire/ring.h"
@@ -9,11 +10,30 @@
 
 namespace weft {
 
+// In host memory: what kernels tell the host.
+struct KernelReports {
+  FaultRecord fault;
+  WaitRecord waits[kWaitRecords];
+  StepNote steps[kStepNotes];
+};
+
+// Under WEFT_CHECK, the GPU heap's live blocks in no order: an offset and a size each.
+struct BlockList {
+  std::uint64_t count;
+  std::uint64_t address;  // of that many Quads
+};
+
+// A kernel is told of the destruction of a PE's first this many contexts.
+inline constexpr unsigned kWatchedContexts = 1 << 14;
+
 // In GPU memory: what only the slow path needs.
 struct KernelTables {
-  void* const* heaps;           // by PE: where its GPU heap is mapped here, or null
-  FaultRecord* fault;           // in host memory
-  std::uint32_t fault_claimed;  // swapped by each thread that fails; the first one reports
+  void* const* heaps;  // by PE: where its GPU heap is mapped here, or null
+  KernelReports* reports;
+  std::uint32_t fault_claimed;              // swapped by each thread that fails; the first one reports
+  std::uint64_t leases[kWaitRecords] = {};  // on the wait records: the time of the last renewal, and the holder
+  BlockList blocks = {};
+  std::uint8_t destroyed[kWatchedContexts] = {};  // by the context's index
 };
 
 // Each translation unit has a copy in constant memory.

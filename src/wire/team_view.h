@@ -5,6 +5,7 @@
 #include "shmem/types.h"
 #include "weft/platform/annotations.h"
 #include "weft/platform/standard.h"
+#include "weft/wire/history.h"
 
 namespace weft {
 
@@ -30,6 +31,9 @@ struct Members {
     return found >= 0 && found < size && pe(found) == member ? found : -1;
   }
 };
+
+// From one step to the next. The bits below it are a signature, which collectives/agreement.h explains.
+inline constexpr std::uint64_t kStep = 1 << 16;
 
 // Members that take steps together, and the memory they do it with.
 struct Lane {
@@ -66,6 +70,8 @@ struct TeamView {
   std::size_t scratch_bytes;      // for them, from all.mail on
 
   int ballot[2];  // for agreeing on a new team's slot
+
+  History history;
 };
 
 // A handle is a slot, under a count of the slot's uses that tells a destroyed team from its successor.

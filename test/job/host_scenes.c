@@ -21,6 +21,7 @@
   } while (0)
 
 static long word;
+static long pair[2];
 static uint64_t signal_word;
 
 static int next_pe(void) { return (shmem_my_pe() + 1) % shmem_n_pes(); }
@@ -30,6 +31,22 @@ static void pass_round(long* box, long value) {
   shmem_barrier_all();
   REQUIRE(*box == value);
   shmem_barrier_all();
+}
+
+/* PE 1 does something else than the rest. */
+static void disagree(const char* name, long* block) {
+  const int odd = shmem_my_pe() == 1;
+  shmem_team_t team = SHMEM_TEAM_WORLD;
+  if (strcmp(name, "sizes") == 0) shmem_malloc(odd ? 100 : 101);
+  if (strcmp(name, "one-grows") == 0) shmem_malloc(odd ? 1 << 27 : 8);
+  if (strcmp(name, "skipped-barrier") == 0 && !odd) shmem_barrier_all();
+  if (strcmp(name, "roots") == 0) shmem_long_broadcast(team, block, &word, 1, odd);
+  if (strcmp(name, "counts") == 0) shmem_long_sum_reduce(team, block, pair, 1 + odd);
+  if (strcmp(name, "buffers") == 0) shmem_long_sum_reduce(team, block + odd, pair, 1);
+  if (strcmp(name, "collectives") == 0) {
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 1, 2, NULL, 0, &team);
+    if (team != SHMEM_TEAM_INVALID) odd ? shmem_team_sync(team) : shmem_long_max_reduce(team, block, pair, 2);
+  }
 }
 
 static void make_mistake(const char* name) {
@@ -48,11 +65,22 @@ static void make_mistake(const char* name) {
   if (strcmp(name, "comparison") == 0) shmem_long_test(&word, 17, 0);
   if (strcmp(name, "signal") == 0) shmem_putmem_signal(block, &word, 8, &signal_word, 1, 3, 0);
   if (strcmp(name, "foreign-free") == 0) shmem_free(&word);
+  if (strcmp(name, "overrun") == 0) shmem_char_p((char*)block + 64, 1, next_pe());
+  if (strcmp(name, "local-overrun") == 0) shmem_long_get(block + 7, pair, 2, next_pe());
+  if (strcmp(name, "short-dest") == 0) shmem_long_fcollect(SHMEM_TEAM_WORLD, block + 6, &word, 1);
+  if (strcmp(name, "overlap") == 0) shmem_long_alltoall(SHMEM_TEAM_WORLD, block + 1, block, 1);
+  disagree(name, block);
   shmem_ctx_create(0, &ctx);
   shmem_ctx_destroy(ctx);
   shmem_free(block);
   if (strcmp(name, "context") == 0) shmem_ctx_long_p(ctx, &word, 1, 0);
   if (strcmp(name, "double-free") == 0) shmem_free(block);
+  if (strcmp(name, "stale") == 0 && shmem_malloc(64) != NULL) shmem_long_atomic_inc(block, next_pe());
+  if (strcmp(name, "released") == 0) {
+    char* const large = shmem_malloc(1 << 28);
+    shmem_free(large);
+    shmem_char_p(large, 1, next_pe());
+  }
 }
 
 static void nested_and_repeated(void) {

@@ -1,6 +1,8 @@
 // Short programs with kernels, for tests that watch a whole job from outside. The argument names one.
 #include <nvshmem.h>
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -14,6 +16,62 @@ __global__ void add(long* word) { shmem_long_atomic_add(word, 1, 0); }
 __global__ void leave(int* never, int status) {
   if (shmem_my_pe() == 1) shmem_global_exit(status);
   shmem_int_wait_until(never, SHMEM_CMP_NE, 0);
+}
+
+__global__ void put_in(shmem_ctx_t ctx, int* dest) { shmem_ctx_int_p(ctx, dest, 1, 0); }
+__global__ void sync_team(shmem_team_t team) { shmem_team_sync(team); }
+__global__ void barrier() { shmem_barrier_all(); }
+__global__ void trap() { __trap(); }
+
+__global__ void wait_for_seven(int* never) {
+  if (blockIdx.x == 1 && threadIdx.x == 5) shmem_int_wait_until(never, SHMEM_CMP_EQ, 7);
+}
+
+// PE 0 sends data and then a flag, and PE 1 counts how often the flag comes first.
+__global__ void race(int* box, bool fenced) {
+  for (int round = 1; round <= 20; ++round) {
+    if (shmem_my_pe() == 0) {
+      shmem_int_p(box, round, 1);
+      if (fenced) shmem_fence();
+      shmem_int_p(box + 1, round, 1);
+    } else {
+      shmem_int_wait_until(box + 1, SHMEM_CMP_EQ, round);
+      box[2] += box[0] != round ? 1 : 0;
+    }
+    shmem_barrier_all();
+  }
+}
+
+void go_wrong(const std::string& scene, int* box) {
+  const int me = shmem_my_pe();
+  if (scene == "context") {
+    shmem_ctx_t ctx = SHMEM_CTX_INVALID;
+    shmem_ctx_create(0, &ctx);
+    shmem_ctx_destroy(ctx);
+    put_in<<<1, 1>>>(ctx, box);
+  }
+  if (scene == "team") {
+    shmem_team_t team = SHMEM_TEAM_INVALID;
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, shmem_n_pes(), nullptr, 0, &team);
+    shmem_team_destroy(team);
+    sync_team<<<1, 1>>>(team);
+  }
+  if (scene == "sizes") shmemx_device_malloc(me == 1 ? 100 : 101);
+  if (scene == "collectives" && me == 1) sync_team<<<1, 1>>>(SHMEM_TEAM_WORLD);
+  if (scene == "collectives" && me != 1) barrier<<<1, 1>>>();
+  if (scene == "stream-collectives" && me == 1) shmemx_barrier_all_on_stream(nullptr);
+  if (scene == "stream-collectives" && me != 1) shmemx_int_sum_reduce_on_stream(SHMEM_TEAM_WORLD, box, box, 1, nullptr);
+  if (scene == "overrun") put<<<1, 1>>>(box + 16, 0);
+  if (scene == "stream-overrun") shmemx_int_put_on_stream(box + 8, box, 9, 0, nullptr);
+  if (scene == "stale") {
+    shmem_free(box);
+    shmemx_device_malloc(64);
+    put<<<1, 1>>>(box, 0);
+  }
+  if (scene == "trap" && me == 1) trap<<<1, 1>>>();
+  if (scene == "stall" && me == 0) wait_for_seven<<<2, 8>>>(box);
+  if (scene == "stall" && me == 1) shmemx_barrier_all_on_stream(nullptr);
+  if (scene == "trap" || (scene == "stall" && me == 2)) pause();
 }
 
 // The GPU is chosen after init, by the rank on the host.
@@ -57,6 +115,12 @@ int main(int argc, char** argv) {
   if (cudaStream_t stream = nullptr; scene == "capture" && cudaStreamCreate(&stream) == cudaSuccess) {
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
     shmem_free(box);
+  }
+  go_wrong(scene, box);
+  if (scene == "race") {
+    race<<<1, 1>>>(box, number == 1);
+    cudaDeviceSynchronize();
+    if (shmem_int_g(box + 2, shmem_my_pe()) != 0) std::printf("wrong data\n");
   }
   if (scene == "exit") leave<<<1, 2>>>(box, static_cast<int>(number));
   if (scene == "device") {

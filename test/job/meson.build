@@ -1,6 +1,12 @@
 host_scenes = executable('host_scenes', 'host_scenes.c',
   dependencies: [weft_dep, dependency('threads')])
 
+trouble_scenes = executable('trouble_scenes', 'trouble_scenes.c', dependencies: weft_dep)
+soak = executable('soak',
+  custom_target(input: 'soak.cu', output: 'soak.o', depfile: 'soak.d', command: [compile_cu['cpu'], test_cu_flags['cpu']]),
+  dependencies: [weft_dep, runtime_deps['cpu']],
+  link_language: 'cpp')
+
 kernel_scenes = {}
 foreach backend, compile : compile_cu
   object = custom_target(
@@ -19,6 +25,19 @@ job_env = test_env + {
   'TEST_WEFT_INFO': weft_info.full_path(),
 }
 job_depends = [host_scenes, kernel_scenes['cpu'], weft_info, oshrun, plugin_targets]
+job_env += {'TEST_SOAK': meson.project_source_root() / 'scripts/soak', 'TEST_BUILD': meson.project_build_root()}
+job_depends += soak
+foreach variable, program : {
+  'TEST_LIBRARY': weft_lib,
+  'TEST_TROUBLE_SCENES': trouble_scenes,
+  'TEST_COLLECTIVES_SUITE': collectives_suite,
+  'TEST_KERNEL_COLLECTIVES_SUITE': kernel_suites['collectives']['cpu'],
+  'TEST_RING': examples['ring']['cpu'],
+  'TEST_STENCIL': examples['stencil']['cpu'],
+}
+  job_env += {variable: program.full_path()}
+  job_depends += program
+endforeach
 if nvcc.found()
   cuda_suites = []
   foreach name, built : kernel_suites
@@ -29,7 +48,7 @@ if nvcc.found()
 endif
 
 test('job',
-  executable('job_test', 'life_test.cpp', 'mistake_test.cpp',
+  executable('job_test', 'debug_test.cpp', 'life_test.cpp', 'mistake_test.cpp', 'stall_test.cpp',
     dependencies: [support_dep, gtest_main_dep],
     override_options: test_options),
   env: job_env,

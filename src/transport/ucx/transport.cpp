@@ -11,6 +11,7 @@
 
 #include "weft/base/error.h"
 #include "weft/base/plugin.h"
+#include "weft/base/settings.h"
 #include "weft/transport/ucx/worker.h"
 
 namespace weft::transport::ucx {
@@ -67,7 +68,7 @@ class UcxTransport final : public Transport {
   std::size_t message_bytes() const override { return kMessageBytes; }
   Rdma* rdma() override { return nullptr; }
 
-  bool has_room(int pe) override { return link(pe).flights.size() < kWindow; }
+  bool has_room(int pe) override { return link(pe).flights.size() < window_; }
 
   bool send(int pe, Bytes head, Bytes body) override {
     Link& to = link(pe);
@@ -200,6 +201,7 @@ class UcxTransport final : public Transport {
   }
 
   const Setup setup_;
+  const std::size_t window_ = std::min<std::size_t>(kWindow, settings().queue_depth.value_or(kWindow));
   std::vector<std::byte> addresses_;
   std::vector<std::unique_ptr<Link>> links_;
   std::vector<int> sending_;  // the PEs with flights

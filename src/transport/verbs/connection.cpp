@@ -25,7 +25,8 @@ Connection::Connection(const Card& card, ibv_srq* receives, int pe) : pe_(pe) {
   ibv_qp_init_attr wanted{};
   wanted.qp_type = IBV_QPT_RC;
   wanted.srq = receives;
-  wanted.cap.max_send_wr = depth_ = std::min(kDepth, card.port().device.max_qp_wr);
+  wanted.cap.max_send_wr = depth_ =
+      std::min({kDepth, settings().queue_depth.value_or(kDepth), card.port().device.max_qp_wr});
   wanted.cap.max_send_sge = 1;
   wanted.cap.max_inline_data = kInlineBytes;
   pair_ = card.create_pair(wanted, 0);

@@ -1,0 +1,115 @@
+/* Programs that stall, die, or lack a fence. The first argument names one. */
+#define _GNU_SOURCE
+#include <shmem.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static long flag = -3;
+static long data;
+static long lock;
+
+static int is(const char* word, const char* wanted) { return strcmp(word, wanted) == 0; }
+
+/* PE 0 waits for a value, PE 1 for a lock, and the rest but the last in a barrier. The last stays away until its
+   standard error holds a report. */
+static void stall(const char* report) {
+  const int me = shmem_my_pe();
+  const int last = shmem_n_pes() - 1;
+  if (me == last) shmem_set_lock(&lock);
+  if (me == 0) printf("%p\n", (void*)&flag);
+  shmem_barrier_all();
+  if (me == 0) shmem_long_wait_until(&flag, SHMEM_CMP_GE, 42);
+  if (me == 1) shmem_set_lock(&lock);
+  if (me == last) {
+    FILE* const file = fopen(report, "r");
+    for (; file == NULL || fgetc(file) == EOF; usleep(10000)) {
+      if (file != NULL) clearerr(file);
+    }
+    fclose(file);
+    usleep(1500000); /* long enough for a second report, which must not come */
+    shmem_long_p(&flag, 42, 0);
+    shmem_clear_lock(&lock);
+  }
+  shmem_barrier_all();
+}
+
+/* A PE stops, as under a debugger, and another reads from it. */
+static void stop(int victim) {
+  const pid_t self = getpid();
+  if (shmem_my_pe() == victim) kill(self, SIGSTOP);
+  for (;;) shmem_long_g(&data, victim);
+}
+
+static void die(const char* how, int victim) {
+  if (shmem_my_pe() == victim) {
+    if (is(how, "exit")) exit(0);
+    raise(is(how, "kill") ? SIGKILL : SIGSEGV);
+  }
+  shmem_barrier_all();
+}
+
+/* No wait is long, but together they outlast a WEFT_TIMEOUT of 2. */
+static void dawdle(void) {
+  for (int round = 0; round < 12; ++round) {
+    if (shmem_my_pe() == 0) usleep(250000);
+    shmem_barrier_all();
+  }
+}
+
+/* PE 0 sends data to PE 1 and then a flag. `lacking` names what it leaves out, if anything. */
+static int race(const char* lacking) {
+  const int me = shmem_my_pe();
+  const int flagged = is(lacking, "quiet") || is(lacking, "none-by-third") ? 2 : 1;
+  int wrong = 0;
+  for (long round = 1; round <= 20; ++round) {
+    if (me == 0) {
+      long source = round;
+      shmem_long_put_nbi(&data, &source, 1, 1);
+      if (is(lacking, "quiet-before-reuse")) *(volatile long*)&source = -1;
+      if (!is(lacking, "fence")) shmem_fence();
+      if (is(lacking, "none-by-third")) shmem_quiet();
+      shmem_long_atomic_set(&flag, round, flagged);
+      shmem_long_wait_until(&flag, SHMEM_CMP_EQ, round);
+      shmem_quiet();
+    } else if (me == flagged) {
+      shmem_long_wait_until(&flag, SHMEM_CMP_EQ, round);
+      wrong += shmem_long_g(&data, 1) != round;
+      shmem_long_atomic_set(&flag, round, 0);
+    }
+    shmem_barrier_all();
+  }
+  if (wrong != 0) printf("wrong data\n");
+  return wrong != 0;
+}
+
+int main(int argc, char** argv) {
+  const char* const scene = argv[1];
+  const char* const detail = argc > 2 ? argv[2] : "";
+  if (is(scene, "absent") || is(scene, "late")) {
+    const char* const names[] = {"OSHRUN_RANK", "PMIX_RANK", "PMI_RANK"};
+    for (int i = 0; i < 3; ++i) {
+      const char* const rank = getenv(names[i]);
+      if (rank != NULL && is(rank, detail)) return is(scene, "late") ? pause() : 0;
+    }
+  }
+
+  shmem_init();
+  int status = 0;
+  if (is(scene, "stall")) stall(detail);
+  if (is(scene, "stop")) stop(atoi(detail));
+  if (is(scene, "die")) die(detail, atoi(argv[3]));
+  if (is(scene, "dawdle")) dawdle();
+  if (is(scene, "race")) status = race(detail);
+  if (is(scene, "wait")) {
+    shmem_barrier_all();
+    printf("waiting\n");
+    fflush(stdout);
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 0);
+  }
+  fflush(stdout);
+  shmem_finalize();
+  return status;
+}
