@@ -8,16 +8,20 @@
 namespace {
 
 class InStep : public testing::EmptyTestEventListener {
+  // GoogleTest holds a lock while it reports a failure, so it cannot be asked for the test then.
+  void OnTestStart(const testing::TestInfo& test) override { test_ = &test; }
+
   void OnTestPartResult(const testing::TestPartResult& part) override {
     if (!part.failed()) return;
-    const testing::TestInfo* test = testing::UnitTest::GetInstance()->current_test_info();
-    std::printf("[  FAILED  ] %s.%s on PE %d of %d\n%s:%d: %s\n", test->test_suite_name(), test->name(), shmem_my_pe(),
-                shmem_n_pes(), part.file_name(), part.line_number(), part.message());
+    std::printf("[  FAILED  ] %s.%s on PE %d of %d\n%s:%d: %s\n", test_->test_suite_name(), test_->name(),
+                shmem_my_pe(), shmem_n_pes(), part.file_name(), part.line_number(), part.message());
     shmem_global_exit(1);
   }
 
   // It runs before the printer's, so a test is called OK only when it has passed everywhere.
   void OnTestEnd(const testing::TestInfo& /*test*/) override { shmem_barrier_all(); }
+
+  const testing::TestInfo* test_ = nullptr;
 };
 
 }  // namespace

@@ -48,6 +48,8 @@ ucp_context_h make_context() {
   const std::unique_ptr<ucp_config_t, decltype(&ucp_config_release)> config(read, ucp_config_release);
   // Else a long message is copied and sent in pieces of 8 KiB.
   prefer(read, "ZCOPY_THRESH", "4k");
+  // Near PEs do without these, and a PE that is killed while it sets them up leaves their memory behind.
+  prefer(read, "TLS", "^posix,sysv");
 
   ucp_params_t params{};
   params.field_mask = UCP_PARAM_FIELD_FEATURES;
