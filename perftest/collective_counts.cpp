@@ -76,15 +76,16 @@ struct CountingPort {
   }
   char* locate(const void* address, std::size_t /*bytes*/, int pe) const { return find(address, pe); }
 
-  void set_flag(std::uint64_t* flag, std::uint64_t value, int pe) const {
+  template <class Flag>
+  void set_flag(Flag flag, std::uint64_t value, int pe) const {
     ++self.cost.messages;
-    Platform::store_release(reinterpret_cast<std::uint64_t*>(copy_of(flag, pe)), value, 1);
+    Platform::store_release(reinterpret_cast<std::uint64_t*>(copy_of(flag(), pe)), value, 1);
   }
   void transfer_signalled(device::Thread /*thread*/, const device::Transfer& put, std::uint64_t* flag,
                           const Atomic& signal) const {
     std::memcpy(copy_of(put.to, put.pe), put.from, put.bytes);
     self.cost.bytes += put.bytes;
-    set_flag(flag, signal.operand, put.pe);
+    set_flag([flag] { return flag; }, signal.operand, put.pe);
   }
   void settle(int /*pe*/) const {}
   void quiet() const {}

@@ -87,33 +87,49 @@ struct Crew {
 
   // The release covers what this thread, and those it has synchronised with, stored before.
   WEFT_INLINE void signal(int to) const { signal(to, lane->step); }
-  WEFT_INLINE void signal(int to, std::uint64_t step) const {
-    std::uint64_t* const flag = lane->flags + rank();
-    if (char* const peer = find(flag, to)) {
-      Platform::store_release(reinterpret_cast<std::uint64_t*>(peer), step);
-    } else {
-      port().set_flag(flag, step, pe(to));
-    }
+  WEFT_INLINE void signal(int to, const std::uint64_t& step) const {
+    if (!signal_near(to, step)) signal_far(pe(to), step);
+  }
+  WEFT_INLINE bool signal_near(int to, std::uint64_t step) const {
+    char* const peer = find(lane->flags + rank(), to);
+    if (peer != nullptr) Platform::store_release(reinterpret_cast<std::uint64_t*>(peer), step);
+    return peer != nullptr;
+  }
+  WEFT_INLINE void signal_far(int to_pe, const std::uint64_t& step) const {
+    port().set_flag([*this] { return lane->flags + rank(); }, step, to_pe);
   }
 
   WEFT_INLINE void pause(unsigned turns) const { port().pause(turns, {{Awaited::Kind::collective}, lane}); }
 
   // The acquire pairs with the release in signal. The comparison is right even if steps wrap.
-  WEFT_INLINE void await_one(int sender, std::uint64_t step) const {
-    const std::uint64_t* const flag = lane->flags + sender;
-    std::uint64_t seen = Platform::load_acquire(flag);
-    for (unsigned turns = 0; static_cast<std::int64_t>((seen | (kStep - 1)) - step) < 0; ++turns) {
-      pause(turns);
-      seen = Platform::load_acquire(flag);
-    }
+  WEFT_INLINE bool has_heard(int sender, std::uint64_t step) const {
+    const std::uint64_t seen = Platform::load_acquire(lane->flags + sender);
     // The same step, with another signature.
     if ((seen ^ step) - 1 < kStep - 1) port().fail({Fault::Kind::mismatch, pe(sender), lane, 0});
+    return static_cast<std::int64_t>((seen | (kStep - 1)) - step) >= 0;
+  }
+
+  // Whether this thread's share of the ranks have all signalled the current step.
+  WEFT_INLINE bool has_heard(Ranks from) const {
+    bool all = true;
+    share_out(from, [&](int sender) { all &= has_heard(sender, lane->step); });
+    return all;
+  }
+  WEFT_ONE_COPY static bool has_heard(Crew crew, Ranks from) { return crew.has_heard(from); }
+
+  template <class Done>
+  WEFT_INLINE void wait_until(Done done) const {
+    WEFT_KEEP_ROLLED
+    for (unsigned turns = 0; !done(); ++turns) pause(turns);
     Platform::end_wait();
   }
 
+  WEFT_INLINE void await_one(int sender, std::uint64_t step) const {
+    wait_until([&] { return has_heard(sender, step); });
+  }
+
   WEFT_INLINE void await(Ranks from) const {
-    const std::uint64_t step = lane->step;
-    share_out(from, [&](int sender) { await_one(sender, step); });
+    wait_until([&] { return has_heard(*this, from); });
     Group().sync();
   }
 };
@@ -135,18 +151,75 @@ WEFT_INLINE void copy(Crew /*crew*/, char* to, const char* from, std::size_t byt
   if (to != from) copy<typename Crew::Platform, typename Crew::Group, Crew::kLean>(to, from, bytes);
 }
 
-// Returns when all members have called it. In each round a member signals a few that are ever further ahead, and
-// waits for as many behind.
+// What a kernel holds while it calls a far member sets its number of registers. So the loops around such calls only
+// count turns, and calls of their own work out the rest.
+inline constexpr int kNoMore = -1;
+inline constexpr int kNear = -2;
+
+// The PE of the member that this thread takes at a turn, if that is far. One that is near may be signalled.
+template <class Crew>
+WEFT_INLINE int visit(Crew crew, Ranks ranks, unsigned turn, bool signals) {
+  const unsigned i = typename Crew::Group().rank() + turn * typename Crew::Group().size();
+  if (i >= static_cast<unsigned>(ranks.count)) return kNoMore;
+  const int rank = crew.pick(ranks, i);
+  const bool near = signals ? crew.signal_near(rank, crew.lane->step) : crew.find(crew.lane->flags, rank) != nullptr;
+  return near ? kNear : crew.pe(rank);
+}
+
+template <class Crew>
+WEFT_ONE_COPY int visit_listed(Crew crew, Ranks ranks, unsigned turn, bool signals) {
+  return visit(crew, ranks, turn, signals);
+}
+
+// `next()` visits one member after the other.
+template <class Next, class Act>
+WEFT_INLINE void for_far(Next next, Act act) {
+  WEFT_KEEP_ROLLED
+  for (int pe = kNear; pe != kNoMore;) {
+    pe = next();
+    if (pe >= 0) act(pe);
+  }
+}
+
+// In each round of a sync a member signals a few that are ever further ahead, and waits for as many behind.
+template <class Crew>
+struct Rounds {
+  // One register holds the place in a sync: the logarithm of the round's distance, and above it this thread's turns.
+  static constexpr int kTurn = 32;
+
+  WEFT_INLINE static int bits(Crew crew) { return crew.lane->near ? 3 : 2; }
+  WEFT_INLINE static Ranks partners(Crew crew, int place, int way) {
+    const int shift = place & (kTurn - 1);
+    const int distance = way * (1 << shift);
+    return {crew.rank() + distance, least((1 << bits(crew)) - 1, (crew.size() - 1) >> shift), distance};
+  }
+
+  WEFT_ONE_COPY static int visit_ahead(Crew crew, int place) {
+    return visit(crew, partners(crew, place, 1), static_cast<unsigned>(place) / kTurn - 1, true);
+  }
+  WEFT_ONE_COPY static bool has_heard(Crew crew, int place) { return crew.has_heard(partners(crew, place, -1)); }
+
+  // These give the next round's place, or kNoMore.
+  WEFT_ONE_COPY static int first(Crew crew) {
+    crew.next_step();
+    return crew.size() > 1 ? 0 : kNoMore;
+  }
+  WEFT_ONE_COPY static int next(Crew crew, int place) {
+    typename Crew::Group().sync();
+    const int shift = (place & (kTurn - 1)) + bits(crew);
+    return (crew.size() - 1) >> shift != 0 ? shift : kNoMore;
+  }
+};
+
+// Returns when all members have called it.
 template <class Crew>
 WEFT_INLINE void sync(Crew crew) {
-  crew.next_step();
-  const int bits = crew.lane->near ? 3 : 2;
+  using Round = Rounds<Crew>;
   WEFT_KEEP_ROLLED
-  for (int shift = 0; (crew.size() - 1) >> shift != 0; shift += bits) {
-    const int distance = 1 << shift;
-    const int count = least((1 << bits) - 1, (crew.size() - 1) >> shift);
-    crew.share_out({crew.rank() + distance, count, distance}, [&](int to) { crew.signal(to); });
-    crew.await({crew.rank() - distance, count, -distance});
+  for (int place = Round::first(crew); place != kNoMore; place = Round::next(crew, place)) {
+    for_far([&] { return Round::visit_ahead(crew, place += Round::kTurn); },
+            [&](int pe) { crew.signal_far(pe, crew.lane->step); });
+    crew.wait_until([&] { return Round::has_heard(crew, place); });
   }
 }
 
@@ -176,15 +249,15 @@ WEFT_INLINE void start_put(Crew crew, int to, Piece piece) {
 // Returns when the local operands of this PE's transfers with those members are free, or filled.
 template <class Crew>
 WEFT_ONE_COPY void settle(Crew crew, Ranks ranks) {
-  crew.share_out(ranks, [&](int rank) {
-    if (crew.find(crew.lane->flags, rank) == nullptr) crew.port().settle(crew.pe(rank));
-  });
+  unsigned turn = 0;
+  for_far([&] { return visit_listed(crew, ranks, turn++, false); }, [&](int pe) { crew.port().settle(pe); });
 }
 
 template <class Crew>
 WEFT_ONE_COPY void signal_after_puts(Crew crew, Ranks to) {
   typename Crew::Group().sync();
-  crew.share_out(to, [&](int rank) { crew.signal(rank); });
+  unsigned turn = 0;
+  for_far([&] { return visit_listed(crew, to, turn++, true); }, [&](int pe) { crew.signal_far(pe, crew.lane->step); });
 }
 
 // Puts `piece(rank)` to each of the ranks, and signals behind it. The group must have synchronised since the

@@ -76,8 +76,9 @@ class HostPort {
   void transfer_signalled(Thread, const Transfer& request, std::uint64_t* sig_addr, const Atomic& update) const;
   void transfer_strided(Thread, const Transfer& request, const Strides& strides) const;
   void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const;
-  void set_flag(std::uint64_t* flag, std::uint64_t value, int pe) const {
-    signal(flag, {AtomicOp::set, sizeof(value), value, 0}, pe);
+  template <class Flag>
+  void set_flag(Flag flag, std::uint64_t value, int pe) const {
+    signal(flag(), {AtomicOp::set, sizeof(value), value, 0}, pe);
   }
   void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const;
   std::uint64_t get_value(const void* source, unsigned width, int pe) const;

@@ -59,8 +59,10 @@ WEFT_INLINE std::uint64_t post_word(Route route, const void* word, const WordReq
 // The heap's first chunk stays for as long as the job runs.
 inline constexpr std::uint64_t kFlushedOffset = 0;
 
-// The card's read of a GPU finishes only when kernels there can see what the card has written before.
+// Does nothing where GPUs need no flushing. The card's read of a GPU finishes only when kernels there can see what the
+// card has written before.
 WEFT_OUT_OF_LINE void post_flush(Channel channel) {
+  if (!view.card.flushes) return;
   const Place place = reserve(channel);
   aim(channel, place.index, kFlushedOffset);
   use_slot(channel, place.index, Form::read(), 1, SlotUse::unwanted_result);
@@ -86,6 +88,21 @@ WEFT_INLINE std::uint64_t atomic(Path path, Order order, const void* word, const
   WordRequest posted = sets ? Segments::write_value(request.operand, 8) : Segments::atomic(request);
   if (flushes) posted.form = posted.form.with(Form::kFenced);
   return post_word<false>(path.route, word, posted, put_manner(path) | (sets ? 0 : kUnordered));
+}
+
+WEFT_OUT_OF_LINE void write_flag(Channel channel, std::uint32_t index, std::uint64_t value) {
+  channel.writer(index).operands(Segments::write_value(value, sizeof value));
+}
+
+// Sets a signal that no quiet waits for, in few registers: its operands are read only when there is room.
+template <class Flag>
+WEFT_INLINE void set_flag(Path path, Flag flag, const std::uint64_t& value) {
+  const Channel channel = connect(path.route, 0);
+  post_flush(channel);
+  const Place place = reserve(channel);
+  aim(channel, place.index, heap_offset(flag()));
+  write_flag(channel, place.index, value);
+  publish(channel, Form::write().with(Form::kFenced), place);
 }
 
 // Posts a request for each piece: as much as a slot or the card takes, within one registration on each side.
@@ -145,7 +162,7 @@ WEFT_INLINE bool transfer(Path path, Share share, const Transfer& request) {
 // Waits for all that has been posted to a queue, and until the peer's kernels can see it.
 WEFT_OUT_OF_LINE void finish(Route route) {
   const Channel channel = connect(route, 0);
-  if (view.card.flushes) post_flush(channel);
+  post_flush(channel);
   await(channel, Until::drained);
 }
 
@@ -163,18 +180,29 @@ WEFT_OUT_OF_LINE void settle(Path path, Direction way) {
   if (way == Direction::get) flush_own_gpu();
 }
 
+// Pairs with the atomic in mark(), so that a queue's count is no older than its mark.
+WEFT_OUT_OF_LINE std::uint64_t read_marks(Route route) { return Platform::load_acquire(&routes_at(route).marks); }
+
+WEFT_INLINE std::uint32_t marked(std::uint64_t marks, unsigned shift) {
+  return static_cast<std::uint16_t>(marks >> shift);
+}
+
+WEFT_OUT_OF_LINE void clear_marks(Route route, std::uint64_t marks, unsigned shift) {
+  const std::uint32_t finished = marked(marks, shift);
+  Platform::atomic<std::uint64_t>(AtomicOp::compare_swap, &routes_at(route).marks,
+                                  marks & ~std::uint64_t{finished << Routes::kPes | finished}, marks);
+}
+
 // Finishes the context's queues whose marks, `shift` bits up, are set. `first` is its route to PE 0.
 WEFT_OUT_OF_LINE void complete(Route first, unsigned shift) {
   WEFT_KEEP_ROLLED
   for (; first.pe() < static_cast<unsigned>(view.n_pes); first.bits += Route::kPerRow) {
-    // Pairs with the atomic in publish(), so that the queue's count is no older than its mark.
-    const std::uint64_t marks = Platform::load_acquire(&routes_at(first).marks);
-    const std::uint32_t marked = static_cast<std::uint16_t>(static_cast<std::uint32_t>(marks) >> shift);
-    if (marked == 0) continue;
+    const std::uint64_t marks = read_marks(first);
+    std::uint32_t left = marked(marks, shift);
+    if (left == 0) continue;
     WEFT_KEEP_ROLLED
-    for (std::uint32_t left = marked; left != 0; left &= left - 1) finish(Route{first.bits + __ffs(left) - 1});
-    Platform::atomic<std::uint64_t>(AtomicOp::compare_swap, &routes_at(first).marks,
-                                    marks & ~std::uint64_t{marked << Routes::kPes | marked}, marks);
+    for (; left != 0; left &= left - 1) finish(Route{first.bits + __ffs(left) - 1});
+    clear_marks(first, marks, shift);
   }
 }
 
@@ -197,6 +225,8 @@ WEFT_INLINE void connect(Path) {}
 WEFT_INLINE void put_value(Path, void*, std::uint64_t, unsigned) {}
 WEFT_INLINE std::uint64_t get_value(Path, const void*, unsigned) { return 0; }
 WEFT_INLINE std::uint64_t atomic(Path, Order, const void*, const Atomic&) { return 0; }
+template <class Flag>
+WEFT_INLINE void set_flag(Path, Flag, const std::uint64_t&) {}
 WEFT_INLINE bool transfer(Path, Share, const Transfer&) { return false; }
 WEFT_INLINE void settle(Path, Direction) {}
 WEFT_INLINE void finish(Path) {}

@@ -7,7 +7,9 @@
 namespace weft::device {
 
 struct Block {
-  WEFT_INLINE unsigned rank() const { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+  WEFT_INLINE unsigned rank() const {
+    return platform::Device::thread_x() + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+  }
   WEFT_INLINE unsigned size() const { return blockDim.x * blockDim.y * blockDim.z; }
   WEFT_INLINE void sync() const { __syncthreads(); }
 };

@@ -90,11 +90,11 @@ class KernelPort {
   WEFT_INLINE void signal(std::uint64_t* sig_addr, const Atomic& update, int pe) const {
     post_atomic(Order::signal, sig_addr, update, pe);
   }
-  // Inline, which saves a barrier the registers of a call.
-  WEFT_INLINE void set_flag(std::uint64_t* flag, std::uint64_t value, int pe) const {
-    if (card::is_used()) return void(card::atomic(path(pe), Order::signal, flag, {AtomicOp::set, 8, value, 0}));
-    Slot().post(CommandHeader::make(Order::signal, queue_, pe, AtomicOp::set, sizeof(value)), heap_offset(flag), value,
-                0);
+  template <class Flag>
+  WEFT_INLINE void set_flag(Flag flag, const std::uint64_t& value, int pe) const {
+    if (card::is_used()) return card::set_flag(path(pe), flag, value);
+    const Slot slot = take_slot();
+    post_flag(slot, CommandHeader::make(Order::signal, queue_, pe, AtomicOp::set, sizeof(value)), flag(), value);
   }
   WEFT_INLINE void put_value(void* dest, std::uint64_t bits, unsigned width, int pe) const {
     if (card::is_used()) return card::put_value(path(pe), dest, bits, width);

@@ -22,7 +22,7 @@
 //   transfer_signalled(group, Transfer, sig_addr, Atomic)
 //   transfer_strided(group, Transfer, Strides)
 //   signal(sig_addr, Atomic, pe)        lands after the caller's puts to the PE
-//   set_flag(flag, value, pe)           the same, to set a word of a far PE
+//   set_flag(flag, value, pe)           the same, to set the word at flag() of a far PE
 //   put_value(dest, bits, width, pe), get_value(source, width, pe)
 //   update(word, Atomic, pe), fetch_update(word, Atomic, pe), fetch_update_nbi(fetched, word, Atomic, pe)
 //

@@ -69,6 +69,12 @@ WEFT_OUT_OF_LINE std::uint64_t post(CommandHeader header, const void* remote, st
   return answer;
 }
 
+// The two halves of a post, so that a barrier holds no operands in registers while it waits for a slot.
+WEFT_OUT_OF_LINE Slot take_slot() { return {}; }
+WEFT_OUT_OF_LINE void post_flag(Slot slot, CommandHeader header, const void* flag, std::uint64_t value) {
+  slot.post(header, heap_offset(flag), value, 0);
+}
+
 // Posts a fence or a quiet, unless no command that this thread knows of has come since the last.
 WEFT_INLINE void post_order(Order order, unsigned queue) {
   const std::uint64_t next = Slot::Platform::load_relaxed(&Slot::tickets().next);

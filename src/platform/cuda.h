@@ -172,6 +172,12 @@ struct Cuda {
     return address;
   }
 
+  WEFT_INLINE static unsigned thread_x() {
+    unsigned x;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(x));
+    return x;
+  }
+
   template <class T>
   WEFT_INLINE static T* in_global_memory(T* address) {
     assume(__isGlobal(address));

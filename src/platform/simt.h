@@ -77,7 +77,14 @@ struct Simt : Host {
     return address;
   }
 
-  static unsigned lane() { return simt::lane_in_warp(); }
+  // threadIdx.x, read anew each time so that nothing derived from it is held in a register.
+  static unsigned thread_x() { return threadIdx.x; }
+
+  // For Lanes.
+  static unsigned lane() {
+    if (warpSize != 32) abort("its kernels need warps of 32 lanes", "the mlx5 transport");
+    return simt::lane_in_warp();
+  }
 
  private:
   template <class Word>

@@ -76,7 +76,7 @@ TEST_F(MachineCode, CallsTakeAtMost32RegistersAndNoStack) {
 }
 
 TEST_F(MachineCode, CollectivesTakeFewRegistersAndNoStack) {
-  for (const auto& [kernel, most] : {std::pair{"block_barrier", 56}, {"block_sum", 76}}) {
+  for (const auto& [kernel, most] : {std::pair{"block_barrier", 32}, {"block_sum", 64}}) {
     const std::string usage = usage_of(kernel);
     EXPECT_THAT(usage, HasSubstr(" 0 bytes stack frame"));
     EXPECT_LE(std::stoi(usage.substr(usage.rfind(' '))), most) << usage;

@@ -178,6 +178,7 @@ std::unique_ptr<KernelQueues> make_queues(const verbs::Card& card, verbs::Connec
 }  // namespace
 
 WEFT_PLUGIN_ENTRY Transport* weft_open_transport(const Setup& setup) {
+  if (settings().shuffle) throw Error("WEFT_SHUFFLE reorders in the engine, which these kernels do not pass through");
   return verbs::open_transport(setup, make_queues).release();
 }
 
