@@ -215,7 +215,8 @@ std::vector<SettingHelp> describe_settings() {
 }
 
 std::vector<std::string> misspelt_settings() {
-  std::vector<std::string_view> known{"WEFT_BUILD", "WEFT_CC", "WEFT_CXX", "WEFT_NVCC"};  // of the tools and scripts
+  std::vector<std::string_view> known{"WEFT_BUILD", "WEFT_CC", "WEFT_CXX", "WEFT_HIPCC",
+                                      "WEFT_NVCC"};  // of the tools and scripts
   for (const Row& row : table()) known.push_back(row.name);
 
   std::vector<std::string> warnings;
