@@ -49,9 +49,10 @@ class Planner {
     for (const int value : flow_.outputs) {
       if (value != kNone) ++nodes_[value].uses;
     }
-    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-      for (const int operand : {node->value.first, node->value.second}) {
-        if (node->uses != 0 && operand != kNone) ++nodes_[operand].uses;
+    for (std::size_t left = nodes_.size(); left > 0; --left) {
+      const auto& node = nodes_[left - 1];
+      for (const int operand : {node.value.first, node.value.second}) {
+        if (node.uses != 0 && operand != kNone) ++nodes_[operand].uses;
       }
     }
   }

@@ -134,9 +134,9 @@ TEST(Teams, AContextNumbersPesAsItsTeamDoesAndIsCompletedWithIt) {
 TEST(Teams, ThreadsSplitAndUseDifferentParentsAtOnce) {
   static int sums[3];
   const std::vector parents{copy_of(kWorld), copy_of(kWorld), copy_of(kWorld)};
-  std::vector<std::jthread> threads;
+  std::vector<std::jthread> threads(3);
   for (int i = 0; i < 3; ++i) {
-    threads.emplace_back([&, mine = shmem_my_pe() % 2 == 0 ? i : 2 - i] {
+    threads[i] = std::jthread([&, mine = shmem_my_pe() % 2 == 0 ? i : 2 - i] {
       for (int round = 0; round < 5; ++round) {
         const shmem_team_t team = copy_of(parents[mine]);
         sums[mine] = mine + round;
