@@ -33,7 +33,7 @@ TEST(Jobs, DebugShowsEachAlgorithmOnce) {
 TEST(Jobs, AMistakeEndsTheJobAndIsNamed) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"invalid_team", "shmem_team_sync.*the team is SHMEM_TEAM_INVALID"},
-      {"destroyed_team", "shmem_int_sum_reduce.*team 3 was destroyed"},
+      {"destroyed_team", "shmem_int_sum_reduce.*team 4 was destroyed"},
       {"predefined_team", "SHMEM_TEAM_SHARED cannot be destroyed"},
       {"context_pe", "shmem_ctx_int_p.*there is no PE 2 in the team: its PEs are 0 to 1"},
       {"dead_context", "context 0x[0-9a-f]+ was destroyed"},

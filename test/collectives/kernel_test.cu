@@ -68,7 +68,7 @@ TEST(Folds, EveryTypeAndOperatorOnTheGpu) { check_every_fold(Memory::gpu_heap); 
 __global__ void age(shmem_team_t team) {
   TeamView& view = device::KernelPort("age").team(team);
   for (Lane* lane : {&view.all, &view.local, &view.across}) {
-    lane->step = -20 * kStep;
+    lane->step = UINT64_MAX - 20 * kStep + 1;
     lane->lap = UINT32_MAX - 1;
     lane->end = lane->room;
     for (int rank = 0; rank < lane->members.size; ++rank) lane->flags[rank] = lane->step;

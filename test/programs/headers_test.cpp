@@ -7,6 +7,7 @@
 #include "programs/workshop.h"
 #include "shmem/call_table.h"
 #include "shmem/extension_table.h"
+#include "shmem/schedule.h"
 
 namespace weft::test {
 namespace {
@@ -57,7 +58,7 @@ TEST(Names, ExportsAreExactlyTheTables) {
   for (const char* name :
        {WEFT_HOST_EXTENSIONS(NAME, shmemx) WEFT_SET_UP_EXTENSIONS(NAME, shmemx) WEFT_SHARED_EXTENSIONS(NAME, shmemx)
             WEFT_STREAM_CALLS(NAME, shmemx) WEFT_STREAM_COLLECTIVES(NAME, shmemx)
-                WEFT_COLLECTIVE_EXTENSIONS(WEFT_PLAIN, NAME, shmemx)}) {
+                WEFT_COLLECTIVE_EXTENSIONS(WEFT_PLAIN, NAME, shmemx) WEFT_SCHEDULE_CALLS(NAME, shmemx)}) {
     expected.insert(name);
   }
 #undef NAME
