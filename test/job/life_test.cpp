@@ -134,7 +134,7 @@ TEST(Gpu, KernelSuitesPassOnARealOne) {
 TEST(Info, ShowsBackendsDevicesAndSettings) {
   const Outcome outcome = run({"SIMT_DEVICES=2", "SHMEM_SYMMETRIC_SIZE=2G", path_from("TEST_WEFT_INFO")});
   EXPECT_THAT(outcome, EndsWell());
-  EXPECT_THAT(lines_with(outcome.out, "CPU backend"), SizeIs(2));
+  EXPECT_THAT(lines_with(outcome.out, "  cpu   "), SizeIs(2));
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("  cuda  "), HasSubstr("\"2G\"")));
 }
 

@@ -118,7 +118,9 @@ TEST(Loss, OfTheLinkEndsThePesOfBothHosts) {
     while grep -qs trouble_scenes /proc/[0-9]*/comm; do sleep .5; done)";
   const Outcome outcome = run(inside(Rig::two_hosts) + Command{"sh", "-c", script, path_from("TEST_TROUBLE_SCENES")});
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(lines_with(outcome.err, "weft:"), testing::ElementsAre(HasSubstr("PE 1 was killed, was cut off")));
+  // The rendezvous and UCX give up after about the same time, and either may be first.
+  EXPECT_THAT(lines_with(outcome.err, "weft:"),
+              testing::ElementsAre(testing::ContainsRegex("PE 1 was killed, was cut off|lost the connection to PE 1")));
 }
 
 }  // namespace

@@ -38,8 +38,12 @@ static void stall(const char* report) {
 
 /* A PE stops, as under a debugger, and another reads from it. */
 static void stop(int victim) {
-  const pid_t self = getpid();
-  if (shmem_my_pe() == victim) kill(self, SIGSTOP);
+  static int started; /* until all have, the others may still need the victim to end their shmem_init */
+  shmem_int_atomic_inc(&started, victim);
+  if (shmem_my_pe() == victim) {
+    shmem_int_wait_until(&started, SHMEM_CMP_EQ, shmem_n_pes());
+    kill(getpid(), SIGSTOP);
+  }
   for (;;) shmem_long_g(&data, victim);
 }
 
