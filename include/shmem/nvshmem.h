@@ -2,8 +2,8 @@
 #ifndef WEFT_NVSHMEM_H
 #define WEFT_NVSHMEM_H
 
+#include "shmem/extensions.h"
 #include "shmem/nvshmem_types.h"
-#include "shmemx.h"
 
 /* NVSHMEM's headers bring these, and its programs rely on that. */
 #if !defined(__CUDACC_RTC__)

@@ -2,6 +2,10 @@
 #include <nvshmem.h>
 #include <nvshmemx.h>
 
+#if defined(WEFT_NVSHMEM_H)
+#include <shmemx.h>  // for the grid forms, which NVSHMEM lacks
+#endif
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>

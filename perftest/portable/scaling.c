@@ -1,4 +1,7 @@
 /* How costs grow with live blocks and with threads. Run it on one PE, which then has every core. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -83,6 +86,20 @@ static void two_threads(long count, size_t bytes) {
   while (errand != 0) sched_yield();
 }
 
+/* A batch is too short for the kernel to move one of two threads that share a core. */
+static void give_each_a_core(pthread_t first, pthread_t second) {
+  const pthread_t threads[2] = {first, second};
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
+  for (int cpu = 0, given = 0; given < 2; ++cpu) {
+    if (!CPU_ISSET(cpu, &allowed)) continue;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    pthread_setaffinity_np(threads[given++], sizeof(one), &one);
+  }
+}
+
 static const Row rows[] = {
     {"free_malloc_among_1k", 0, among_thousand, NULL},
     {"free_malloc_among_1M", 0, among_million, NULL},
@@ -100,6 +117,7 @@ int main(int argc, char** argv) {
 
   pthread_t thread;
   if (pthread_create(&thread, NULL, second_thread, NULL) != 0) shmem_global_exit(1);
+  give_each_a_core(pthread_self(), thread);
   run_rows(rows, sizeof(rows) / sizeof(rows[0]), options, job);
   errand = -1;
   pthread_join(thread, NULL);

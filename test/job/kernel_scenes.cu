@@ -1,5 +1,6 @@
 // Short programs with kernels, for tests that watch a whole job from outside. The argument names one.
 #include <nvshmem.h>
+#include <shmemx.h>
 
 #include <unistd.h>
 
