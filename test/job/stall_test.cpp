@@ -82,9 +82,9 @@ using Losses = UnderLauncher;
 
 TEST_P(Losses, APeThatExitsBeforeInitEndsTheJob) {
   const Outcome outcome = play(trouble({"absent", "2"}), 4, GetParam());
-  // Open MPI sees it for itself if another PE has already called it.
-  if (outcome.err.find("exiting improperly") != std::string::npos) {
-    EXPECT_NE(outcome.status, 0);
+  // Open MPI may see it first and end the job itself, with a message of its own or with none.
+  if (GetParam() == Launcher::open_mpi && lines_with(outcome.err, "weft:").empty()) {
+    EXPECT_THAT(outcome.status, testing::Not(testing::AnyOf(0, 124))) << outcome;
   } else {
     expect_failure_with_one_message(outcome, "PE 2 has exited while");
   }
